@@ -1,0 +1,1 @@
+"""Bot processes, their clock and sandbox; one game; a batch of games."""

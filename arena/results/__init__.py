@@ -1,0 +1,1 @@
+"""The results file, the ratings and the standings."""

@@ -1,0 +1,1 @@
+"""The config, the field of bots, the schedule and the run."""
