@@ -1,0 +1,76 @@
+"""The bot's side of the protocol."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+import msgpack
+
+from arena_bot import _streams
+from arena_bot._request import Request
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+NOTE_LENGTH = 200
+
+USAGE = """\
+This is a bot: arena starts it and talks to it in msgpack.
+  arena check {bot}    tests it
+  arena play {bot}     seats you against it
+To run a tournament, list it under `bots` in a config."""
+
+
+def run(
+    choose: Callable[[Request], str],
+    on_end: Callable[[Request, list[int], list[int]], object] | None = None,
+) -> None:
+    """Play until the referee is done with this process.
+
+    `choose(request)` returns one of `request.legal`. `on_end(request, scores, ranks)` follows each game.
+    """
+    if os.isatty(0):
+        print(USAGE.format(bot=sys.argv[0]), file=sys.stderr)
+        raise SystemExit(2)
+    from_referee, to_referee = _streams.claim()
+    messages = msgpack.Unpacker()
+    pack = msgpack.Packer(unicode_errors="replace").pack
+    request: Request
+    # One flat loop: a function call for each message would show in a simple bot's rate.
+    while data := os.read(from_referee, 65536):
+        messages.feed(data)
+        for message in messages:
+            kind = message["type"]
+            if kind == "start":
+                request = Request(
+                    message["variant"], message["rules"], message["seats"], message["seat"], message["seed"]
+                )
+            elif kind == "act":
+                request.phase = message["phase"]
+                request.legal = message["legal"]
+                request.view = message["view"]
+                request.time_ms = message["time_ms"]
+                request.events = events = message["events"]
+                request.history += events
+                move = choose(request)
+                if not isinstance(move, str):
+                    raise _not_a_move(choose, move, request.legal)
+                answer = {"id": message["id"], "move": move}
+                if request.note is not None:
+                    answer["note"] = str(request.note)[:NOTE_LENGTH]
+                    request.note = None
+                os.write(to_referee, pack(answer))
+            elif kind == "end" and on_end is not None:
+                request.events = message["events"]
+                request.history += request.events
+                on_end(request, message["scores"], message["ranks"])
+            elif kind == "hello":
+                os.write(to_referee, pack({"type": "ready"}))
+
+
+def _not_a_move(choose: object, move: object, legal: list[str]) -> TypeError:
+    name = getattr(choose, "__name__", "the bot's function")
+    hint = " Is a `return` missing?" if move is None else ""
+    return TypeError(f"{name} returned {move!r}, but a move is a string from request.legal: {legal}.{hint}")

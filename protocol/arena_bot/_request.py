@@ -1,0 +1,70 @@
+"""What a bot's function is given."""
+
+from __future__ import annotations
+
+from random import Random
+
+TYPE_CHECKING = False  # Type checkers take this name as true, which spares bots the import of `typing`.
+if TYPE_CHECKING:
+    from typing import Any, TypeAlias, TypedDict
+
+    Event: TypeAlias = list[Any]
+
+    class View(TypedDict):
+        """The table as one seat may know it. A key marked for one game is absent in the other."""
+
+        hand: list[str]
+        top: str | None
+        penalty: int
+        direction: int
+        counts: list[int]
+        stock: int
+        up: list[list[str]]  # crazy-eights
+        down: list[int]  # crazy-eights
+        slots: list[str | None]  # crazy-eights
+        wild: bool  # ethiopian-crazy
+        scores: list[int]  # ethiopian-crazy
+
+else:
+    Event = list
+    View = dict
+
+
+class Request:
+    """A decision to make. One object serves a whole game, and is brought up to date for each decision."""
+
+    __slots__ = (
+        "events",
+        "history",
+        "legal",
+        "note",
+        "phase",
+        "rng",
+        "rules",
+        "seat",
+        "seats",
+        "state",
+        "time_ms",
+        "variant",
+        "view",
+    )
+
+    phase: str
+    legal: list[str]
+    view: View
+    time_ms: int
+
+    def __init__(self, variant: str, rules: dict[str, Any], seats: int, seat: int, seed: int) -> None:
+        self.variant = variant
+        self.rules = rules
+        self.seats = seats
+        self.seat = seat
+        self.rng = Random(seed)
+        self.events: list[Event] = []  # since this seat's last request
+        self.history: list[Event] = []  # since the game began, `events` included
+        self.state: dict[Any, Any] = {}  # the bot's own, for this game
+        self.note: str | None = None  # stored with the move and shown in replays
+
+    def __repr__(self) -> str:
+        shown = ("variant", "seat", "phase", "legal", "view")
+        return f"Request({', '.join(f'{name}={getattr(self, name, None)!r}' for name in shown)})"

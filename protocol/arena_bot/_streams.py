@@ -1,0 +1,54 @@
+"""Keeps the protocol's two pipes away from print(), input(), child processes and the debugger."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import sys
+from functools import cache
+
+
+def are_pipes() -> bool:
+    """Whether stdin and stdout are as a referee sets them up."""
+    try:
+        modes = [os.fstat(descriptor).st_mode for descriptor in (0, 1)]
+    except OSError:
+        return False
+    return all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes)
+
+
+@cache
+def claim() -> tuple[int, int]:
+    """Move the protocol to private descriptors and return them. Stdin becomes empty, and stdout is stderr."""
+    from_referee, to_referee = os.dup(0), os.dup(1)  # not inherited across exec
+    empty = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(empty, 0)
+    os.close(empty)
+    os.dup2(2, 1)
+    sys.stdout.flush()  # What was printed earlier and is still buffered goes to stderr too.
+    sys.stderr.flush()
+    # With no buffer, the last words before a crash or a kill are not lost.
+    sys.stdout = sys.stderr = io.TextIOWrapper(
+        io.FileIO(2, "w", closefd=False), encoding="utf-8", errors="backslashreplace", write_through=True
+    )
+    sys.breakpointhook = _breakpoint
+    return from_referee, to_referee
+
+
+def _breakpoint(*_args: object, **_kwargs: object) -> None:
+    caller = sys._getframe(1)
+    descriptor = os.environ.get("ARENA_DEBUGGER_FD")
+    if descriptor is None:
+        place = f"{caller.f_code.co_filename}:{caller.f_lineno}"
+        print(f"{place}: breakpoint() skipped; it stops under `arena debug`", file=sys.stderr)
+        return
+    import pdb
+
+    pdb.Pdb(stdin=_keyboard(int(descriptor)), stdout=sys.stderr, nosigint=True).set_trace(caller)
+
+
+@cache
+def _keyboard(descriptor: int) -> io.TextIOWrapper:
+    """One reader for every stop, so that commands typed ahead are kept."""
+    return open(descriptor, encoding="utf-8", closefd=False)
