@@ -1,0 +1,201 @@
+"""Ethiopian Crazy. docs/ethiopian-crazy.md has the rules in prose."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from arena.games.cards import CARD_PLAYED, PACK, SUITS, plays_where
+from arena.games.game import Game, Shuffle
+from arena.games.options import Number, Option
+
+DEALT = 4
+CAUGHT_TAKES = 5
+WILD_RANKS = "8J"
+TWOS = frozenset("2" + suit for suit in SUITS)
+PENALTIES = dict.fromkeys(TWOS, 2) | {"AS": 5}
+DUMPS = {f"play 7{suit}": f"dump 7{suit}" for suit in SUITS}
+DECLARES = tuple(f"declare {suit}" for suit in SUITS)
+CALLS = ("crazy", "pass")
+CATCHES = ("catch", "pass")
+
+
+def _points(card: str) -> int:
+    rank = card[0]
+    if card == "AS" or rank in WILD_RANKS:
+        return 25
+    if rank in "TQK":
+        return 10
+    return 1 if rank == "A" else int(rank)
+
+
+def _plays_on(top: str | None) -> dict[str, str]:
+    return plays_where(
+        lambda card: not top or card[0] in WILD_RANKS or card[0] == top[0] or card[1] == top[1]
+    )
+
+
+def _answers_to(top: str) -> dict[str, str]:
+    return plays_where(lambda card: (top in TWOS and card in TWOS) or (top, card) == ("2S", "AS"))
+
+
+POINTS = {card: _points(card) for card in PACK}
+PLAYS = {top: _plays_on(top) for top in (None, *PACK)}
+ANSWERS: dict[str | None, dict[str, str]] = {top: _answers_to(top) for top in PENALTIES}
+
+
+class EthiopianCrazy(Game):
+    name = "ethiopian-crazy"
+    fewest_seats = 2
+    default_seats = 2
+    phases = ("turn", "declare", "call", "catch")
+
+    @classmethod
+    def _options(cls, seats: int) -> dict[str, Option]:
+        return super()._options(seats) | {"target": Number(101, 0, 1_000_000)}
+
+    def __init__(self, seats: int, rules: Mapping[str, Any], shuffle: Shuffle) -> None:
+        super().__init__(seats, rules, shuffle)
+        self._target: int = rules["target"]
+        self._offender = 0  # in phase catch, the seat that did not call
+        self._deal(0)
+
+    def view(self, seat: int) -> dict[str, Any]:
+        return {
+            "hand": tuple(self._hands[seat]),
+            "top": self._top,
+            "penalty": self._penalty,
+            "direction": self._direction,
+            "counts": tuple(self._counts),
+            "stock": len(self._stock),
+            "wild": self._wild,
+            "scores": self.scores,
+        }
+
+    def apply(self, move: str) -> None:
+        seat = self.seat
+        if move in CARD_PLAYED:
+            self._play(seat, CARD_PLAYED[move])
+        elif move == "draw":
+            self._draw(seat)
+        elif self.phase == "declare":
+            self._declare(seat, move[-1])
+        elif self.phase == "turn":
+            self._dump(seat, move[-2:])
+        elif move == "crazy":
+            self.events.append(("crazy", seat))
+            self._end_turn(seat)
+        elif move == "catch":
+            self.events.append(("catch", seat, self._offender))
+            self._take(self._offender, CAUGHT_TAKES)
+            self._end_turn(self._offender)
+        else:
+            self._pass(seat)
+
+    def _deal(self, dealer: int) -> None:
+        cards = self._start_hand(dealer, list(PACK))
+        hands = [cards[DEALT * seat : DEALT * (seat + 1)] for seat in range(self.seats)]
+        hands[dealer].append(cards[DEALT * self.seats])
+        self._lay_out(hands, cards[DEALT * self.seats + 1 :])
+        self._wild = False
+        self._start_turn(dealer)
+
+    def _start_turn(self, seat: int) -> None:
+        playable = (ANSWERS if self._penalty else PLAYS)[self._top]
+        legal = []
+        seven = False
+        for card in self._hands[seat]:
+            if card in playable:
+                legal.append(playable[card])
+                if card[0] == "7":
+                    seven = True
+        if seven and not self._wild:
+            suits = "".join(self._hands[seat])[1::2]
+            legal += [DUMPS[play] for play in legal if play in DUMPS and suits.count(play[-1]) > 1]
+        if not legal or self._penalty or (self._draw_any_time and self._top and self._can_take()):
+            legal.append("draw")
+        self.seat = seat
+        self.phase = "turn"
+        self.legal = legal
+
+    def _play(self, seat: int, card: str) -> None:
+        hand = self._hands[seat]
+        hand.remove(card)
+        self._counts[seat] -= 1
+        self._discards.append(card)
+        self.events.append(("play", seat, card))
+        covered, on_wild = self._top, self._wild
+        self._top = card
+        self._wild = False
+        rank = card[0]
+        if not hand:
+            self._go_out(seat)
+        elif rank in WILD_RANKS and not on_wild:
+            self.phase = "declare"
+            self.legal = DECLARES
+        else:
+            if card in PENALTIES:
+                self._penalty += PENALTIES[card]
+            elif rank in WILD_RANKS and covered:
+                self._top = rank + covered[1]
+            elif rank == "9" and self.seats > 2:
+                self._reverse()
+            elif rank == "7" and self.seats > 2:
+                self._skip_pending = True
+            self._call_or_end_turn(seat)
+
+    def _dump(self, seat: int, seven: str) -> None:
+        hand = self._hands[seat]
+        dumped = (*[card for card in hand if card[1] == seven[1] and card != seven], seven)
+        hand[:] = [card for card in hand if card[1] != seven[1]]
+        self._counts[seat] = len(hand)
+        self._discards += dumped
+        self._top = seven
+        self.events.append(("dump", seat, dumped))
+        if hand:
+            self._call_or_end_turn(seat)
+        else:
+            self._go_out(seat)
+
+    def _declare(self, seat: int, suit: str) -> None:
+        self._top = self._discards[-1][0] + suit
+        self._wild = True
+        self.events.append(("declare", seat, suit))
+        self._call_or_end_turn(seat)
+
+    def _call_or_end_turn(self, seat: int) -> None:
+        if self._counts[seat] == 1:
+            self.phase = "call"
+            self.legal = CALLS
+        else:
+            self._end_turn(seat)
+
+    def _pass(self, seat: int) -> None:
+        if self.phase == "call":
+            self._offender = seat
+            self.phase = "catch"
+            self.legal = CATCHES
+        self.seat = self._after(seat)
+        if self.seat == self._offender:
+            self._end_turn(self._offender)
+
+    def _end_hand(self, winner: int | None) -> None:
+        # A seat that counts always ends up with a card, so totals rise and every game ends.
+        dealer = self._dealer if winner is None else winner
+        totals = list(self.scores)
+        for step in range(1, self.seats + 1):
+            seat = (dealer + step) % self.seats
+            if seat != winner:
+                totals[seat] += self._count(seat)
+        self.scores = tuple(totals)
+        if max(totals) > self._target:
+            self.legal = ()
+        else:
+            self._deal(dealer)
+
+    def _count(self, seat: int) -> int:
+        hand = self._hands[seat]
+        while twos := TWOS.intersection(hand):
+            hand.remove(min(twos))
+            self._take(seat, 2)
+        points = sum(map(POINTS.__getitem__, hand))
+        self.events.append(("score", seat, points, tuple(hand)))
+        return points
