@@ -1,29 +1,19 @@
 """Elo ratings: a Bradley-Terry fit with intervals clustered by deal. docs/ratings.md has the method."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from arena.results.student import half_width
+from arena.results.tally import Floats, Games, Ints, count_points, scatter_by_deal
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.integer[Any]]
+__all__ = ["Games", "Ratings", "fit"]
 
 _CENTRE = 1500.0
 _ELO_PER_LOG_ODDS = 400 / math.log(10)
-
-
-class Games(NamedTuple):
-    """A chunk of games with one number of seats. A deal's games are adjacent, and all in one chunk."""
-
-    deal: Ints  # [game]
-    bots: Ints  # [game, seat]: the bot's index; one bot may fill several seats
-    ranks: Ints  # [game, seat]: lower is better
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,18 +48,19 @@ def fit(chunks: Callable[[], Iterable[Games]], bots: int, prior: float = 1.0) ->
 
     `prior` is the weight of the game that each bot draws with a phantom player.
     """
-    points = _count_points(chunks(), bots)
+    points = count_points(chunks(), bots)
     met = points + points.T > 0
-    rated = met.any(axis=1)
+    rated = met.sum(axis=1) > 0
     block = np.ix_(rated, rated)
-    elo, covariance, deals = np.zeros(bots), np.zeros((bots, bots)), np.zeros(bots, dtype=np.int64)
+    centred, covariance = np.zeros(bots), np.zeros((bots, bots))
+    deals: Ints = np.zeros(bots, dtype=np.int64)
     if rated.any():
         all_points = _with_phantom(points[block], prior / 2)
         strength = _maximise_likelihood(all_points)
-        elo[rated] = strength[:-1] - strength[:-1].mean()
-        scatter, deals = _scatter_by_deal(chunks(), _expectation(elo))
+        centred[rated] = strength[:-1] - strength[:-1].mean()
+        scatter, deals = scatter_by_deal(chunks(), _expectation(centred))
         covariance[block] = _sandwich(all_points, strength, scatter[block], deals[rated], prior)
-    elo = _CENTRE + _ELO_PER_LOG_ODDS * elo
+    elo = _CENTRE + _ELO_PER_LOG_ODDS * centred
     covariance *= _ELO_PER_LOG_ODDS**2
     return Ratings(
         elo=[float(elo[i]) if rated[i] else None for i in range(bots)],
@@ -81,85 +72,6 @@ def fit(chunks: Callable[[], Iterable[Games]], bots: int, prior: float = 1.0) ->
         _covariance=covariance,
         _deals=deals.tolist(),
     )
-
-
-# The two passes over the games. They work on whole columns, since a run may have millions of games.
-
-
-def _seat_pairs(games: Games, bots: int) -> Iterator[tuple[int, int, Ints, Floats]]:
-    """For each two seats: their bots as an index into a flat bots-by-bots matrix, and the first's result."""
-    seated = np.ascontiguousarray(games.bots.T, dtype=np.intp)
-    ranks = np.ascontiguousarray(games.ranks.T, dtype=np.int16)
-    for a, b in combinations(range(len(seated)), 2):
-        yield a, b, seated[a] * bots + seated[b], (1 + np.sign(ranks[b] - ranks[a])) * 0.5
-
-
-def _pair_weight(games: Games) -> float:
-    return 3 / (int(games.bots.shape[1]) + 1)
-
-
-def _count_points(chunks: Iterable[Games], bots: int) -> Floats:
-    won, lost = np.zeros(bots * bots), np.zeros(bots * bots)
-    for games in filter(_has_games, chunks):
-        weight = _pair_weight(games)
-        for _, _, pair, result in _seat_pairs(games, bots):
-            np.add.at(won, pair, weight * result)
-            np.add.at(lost, pair, weight * (1 - result))
-    points = won.reshape(bots, bots) + lost.reshape(bots, bots).T
-    np.fill_diagonal(points, 0)
-    return points
-
-
-def _has_games(games: Games) -> bool:
-    return len(games.deal) > 0
-
-
-def _scatter_by_deal(chunks: Iterable[Games], expected: Floats) -> tuple[Floats, Ints]:
-    """The sum over deals of u u', where u is each bot's points less those expected; and each bot's deals."""
-    bots = len(expected)
-    products, squares, deals = np.zeros(bots * bots), np.zeros(bots), np.zeros(bots, dtype=np.int64)
-    for games in filter(_has_games, chunks):
-        deal, bot, residual = _total_by_deal_and_bot(games, _seat_residuals(games, expected), bots)
-        np.add.at(squares, bot, residual**2)
-        # A deal has few bots and they are adjacent here, so its pairs lie at small distances.
-        in_company = np.zeros(len(deal), dtype=bool)
-        for distance in range(1, bots):
-            left = np.flatnonzero(deal[distance:] == deal[:-distance])
-            if not len(left):
-                break
-            right = left + distance
-            np.add.at(products, bot[left] * bots + bot[right], residual[left] * residual[right])
-            in_company[left] = in_company[right] = True
-        deals += np.bincount(bot[in_company], minlength=bots)
-    one_way = products.reshape(bots, bots)
-    return one_way + one_way.T + np.diag(squares), deals
-
-
-def _seat_residuals(games: Games, expected: Floats) -> Floats:
-    """Points less those expected, as [game, seat]. What a bot takes from its own copy cancels in a total."""
-    residuals = np.zeros(games.bots.shape[::-1])
-    for a, b, pair, result in _seat_pairs(games, len(expected)):
-        surprise = result - expected.take(pair)
-        residuals[a] += surprise
-        residuals[b] -= surprise
-    return residuals.T * _pair_weight(games)
-
-
-def _total_by_deal_and_bot(games: Games, values: Floats, bots: int) -> tuple[Ints, Ints, Floats]:
-    """Sum [game, seat] values for each bot of each deal. Gives deal, bot and total, in order of deal."""
-    # numpy's stable sort takes linear time on 16-bit keys, so keys are kept as narrow as they can be.
-    deal = np.cumsum(_starts_run(games.deal), dtype=np.min_scalar_type(len(games.deal)))
-    bot = games.bots.astype(np.min_scalar_type(bots)).ravel()
-    by_bot = np.argsort(bot, kind="stable")
-    deal, bot = np.repeat(deal, games.bots.shape[1]).take(by_bot), bot.take(by_bot)
-    starts = np.flatnonzero(_starts_run(deal) | _starts_run(bot))
-    totals = np.add.reduceat(values.ravel().take(by_bot), starts)
-    by_deal = np.argsort(deal[starts], kind="stable")
-    return deal[starts[by_deal]], bot[starts[by_deal]].astype(np.intp), totals[by_deal]
-
-
-def _starts_run(values: Ints) -> NDArray[np.bool_]:
-    return np.concatenate(([True], values[1:] != values[:-1]))
 
 
 # The model. Strengths are in log odds, and the phantom is the last player.
@@ -178,7 +90,8 @@ def _expectation(strength: Floats) -> Floats:
 
 
 def _laplacian(weights: Floats) -> Floats:
-    return np.diag(weights.sum(axis=1)) - weights
+    totals: Floats = weights.sum(axis=1)
+    return np.diag(totals) - weights
 
 
 def _information(points: Floats, expected: Floats) -> Floats:
@@ -234,7 +147,7 @@ def _sandwich(points: Floats, strength: Floats, scatter: Floats, deals: Ints, pr
 def _groups(met: NDArray[np.bool_]) -> list[list[int]]:
     """The connected sets of players, leaving out any who met nobody."""
     groups = []
-    unplaced = met.any(axis=1)
+    unplaced = met.sum(axis=1) > 0
     while unplaced.any():
         group: list[int] = []
         reached = np.flatnonzero(unplaced)[:1]

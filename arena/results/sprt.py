@@ -20,7 +20,7 @@ _LARGEST_ELO = 2000
 
 
 def llr(counts: Mapping[float, int], elo0: float, elo1: float) -> float:
-    """The log-likelihood ratio of a gap of `elo1` to one of `elo0`, from the number of deals at each score."""
+    """The log-likelihood ratio of a gap of `elo1` to one of `elo0`, from the count of deals by score."""
     histogram: dict[float, float] = {0.0: _UNSEEN, 1.0: _UNSEEN}
     histogram.update((score, count) for score, count in counts.items() if count)
     return _misfit(histogram, elo0) - _misfit(histogram, elo1)

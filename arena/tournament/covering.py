@@ -18,8 +18,11 @@ _TABU_STEPS = 4  # for how long a move may not be undone
 def cover_pairs(bots: int, seats: int, kept: list[list[int]]) -> list[list[int]]:
     """The tables to add to `kept` so that every pair meets. There must be more bots than seats."""
     plan = _Plan(bots, seats, kept)
-    while any(plan.unmet):
-        plan.add(_greedy_table(plan))
+    # Whoever has the most left to meet goes first.
+    for left in range(bots - 1, 0, -1):
+        for bot in plan.bots:
+            if plan.unmet[bot].bit_count() == left:
+                plan.add(_greedy_table(plan, bot))
     _shrink(plan)
     if not kept:
         _even_out(plan)
@@ -97,9 +100,8 @@ class _Plan:
                         self.met_once[bot] ^= 1 << other
 
 
-def _greedy_table(plan: _Plan) -> int:
-    """Seat the bot with the most left to meet, then each time one that is new to the most at the table."""
-    bot = max(plan.bots, key=lambda bot: plan.unmet[bot].bit_count())
+def _greedy_table(plan: _Plan, bot: int) -> int:
+    """Seat `bot`, then each time one that is new to the most at the table: the idlest of a few such."""
     table = 1 << bot
     new_to = [plan.everyone]  # [n]: the bots that at least n of the table have not met
     for _ in range(plan.seats - 1):
@@ -107,8 +109,8 @@ def _greedy_table(plan: _Plan) -> int:
         new_to = [plan.everyone] + [
             more | (fewer & unmet) for fewer, more in zip(new_to, [*new_to[1:], 0], strict=True)
         ]
-        best = next(bots & ~table for bots in reversed(new_to) if bots & ~table)
-        bot = min((plan.any_of(best) for _ in range(8)), key=plan.load.__getitem__)
+        best = next(free for bots in reversed(new_to) if (free := bots & ~table))
+        bot = min((plan.any_of(best) for _ in range(min(4, best.bit_count()))), key=plan.load.__getitem__)
         table |= 1 << bot
     return table
 
@@ -155,7 +157,7 @@ def _repair(plan: _Plan, effort: int) -> int:
 def _best_moves(
     plan: _Plan, host: int, joiner: int, recent: list[int]
 ) -> Iterator[tuple[int, int, int, int]]:
-    """Ways to seat `joiner` at a table of `host`, as (pairs lost less pairs gained, table, leaver, joiner)."""
+    """Ways to seat `joiner` at a table of `host`, as (net pairs lost, table, leaver, joiner)."""
     least = math.inf
     for table, members in plan.tables_of[host].items():
         gained = plan.unmet[joiner] & table
@@ -185,7 +187,7 @@ def _hand_over_spare_seats(plan: _Plan) -> bool:
     changed = False
     for leaver in plan.bots:
         for table in [table for table in plan.tables_of[leaver] if not plan.met_once[leaver] & table]:
-            joiner = min(_members(plan.everyone ^ table), key=plan.load.__getitem__)
+            joiner = min((bot for bot in plan.bots if not table >> bot & 1), key=plan.load.__getitem__)
             if (
                 plan.load[joiner] + 1 < plan.load[leaver]
                 and not plan.met_once[leaver] & table

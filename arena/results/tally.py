@@ -1,0 +1,121 @@
+"""The two passes that the ratings make over the games. A run may have millions, so all is done by column."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+
+_RANK_BITS = 12
+
+
+class Games(NamedTuple):
+    """A chunk of games with one number of seats. A deal's games are adjacent, and all in one chunk."""
+
+    deal: Ints  # [game]
+    bots: Ints  # [game, seat]: the bot's index; one bot may fill several seats
+    ranks: Ints  # [game, seat]: from 0 to 4095, and lower is better
+
+
+class _Lineups(NamedTuple):
+    """Games merged where the deal and the bots are the same. A place is a seat, once sorted by bot."""
+
+    deal: Ints  # [lineup], counting up from 1
+    bots: Ints  # [place, lineup]
+    stake: Floats  # [lineup]: the points that each two places share
+    taken: dict[tuple[int, int], Floats]  # [lineup]: what the first of two places took of them
+
+
+def count_points(chunks: Iterable[Games], bots: int) -> Floats:
+    """[i, j]: the weighted points that bot i took from bot j."""
+    won, lost = np.zeros(bots * bots), np.zeros(bots * bots)
+    for lineups in _merged(chunks):
+        for (a, b), taken in lineups.taken.items():
+            pair = lineups.bots[a] * bots + lineups.bots[b]
+            np.add.at(won, pair, taken)
+            np.add.at(lost, pair, lineups.stake - taken)
+    points = won.reshape(bots, bots) + lost.reshape(bots, bots).T
+    np.fill_diagonal(points, 0)
+    return points
+
+
+def scatter_by_deal(chunks: Iterable[Games], expected: Floats) -> tuple[Floats, Ints]:
+    """The sum over deals of u u', where u is each bot's points less those expected; and each bot's deals."""
+    bots = len(expected)
+    products, squares, deals = np.zeros(bots * bots), np.zeros(bots), np.zeros(bots, dtype=np.int64)
+    for lineups in _merged(chunks):
+        deal, bot, residual = _total_by_deal_and_bot(lineups, _residuals(lineups, expected))
+        np.add.at(squares, bot, residual**2)
+        # A deal has few bots and they are adjacent here, so its pairs lie at small distances.
+        in_company = np.zeros(len(deal), dtype=bool)
+        for distance in range(1, bots):
+            together = deal[distance:] == deal[:-distance]
+            if not together.any():
+                break
+            pair = bot[:-distance] * bots + bot[distance:]
+            np.add.at(products, pair, residual[:-distance] * residual[distance:] * together)
+            in_company[:-distance] |= together
+            in_company[distance:] |= together
+        deals += np.bincount(bot[in_company], minlength=bots)
+    one_way = products.reshape(bots, bots)
+    return one_way + one_way.T + np.diag(squares), deals
+
+
+def _merged(chunks: Iterable[Games]) -> Iterator[_Lineups]:
+    return (_merge(games) for games in chunks if len(games.deal))
+
+
+def _merge(games: Games) -> _Lineups:
+    """Most deals are one lineup, so this divides all later work by the number of seats."""
+    bots, ranks = _sorted_by_bot(games)
+    new_deal = _starts_run(games.deal)
+    starts = np.flatnonzero(np.logical_or.reduce([new_deal, *map(_starts_run, bots)]))
+    ends = np.append(starts[1:], len(new_deal))
+    played = ends - starts
+    half_weight = 1.5 / (len(bots) + 1)
+    taken = {}
+    for a, b in combinations(range(len(bots)), 2):
+        lead_so_far = np.cumsum(np.sign(ranks[b] - ranks[a]), dtype=np.int32).take(ends - 1)
+        halves = played + lead_so_far
+        halves[1:] -= lead_so_far[:-1]
+        taken[a, b] = halves * half_weight
+    lineup = bots.take(starts, axis=1).astype(np.intp)
+    return _Lineups(np.cumsum(new_deal.take(starts)), lineup, 2 * played * half_weight, taken)
+
+
+def _sorted_by_bot(games: Games) -> tuple[Ints, Ints]:
+    """Bots and ranks as [place, game]. Swapping whole columns is far quicker than sorting each game."""
+    packed = games.bots.astype(np.int32) << _RANK_BITS | games.ranks.astype(np.int32)
+    places = np.ascontiguousarray(packed.T)
+    for a, b in combinations(range(len(places)), 2):
+        places[a], places[b] = np.minimum(places[a], places[b]), np.maximum(places[a], places[b])
+    return places >> _RANK_BITS, places & ((1 << _RANK_BITS) - 1)
+
+
+def _residuals(lineups: _Lineups, expected: Floats) -> Floats:
+    """Points less those expected, as [place, lineup]. What a bot takes from its copy cancels in a total."""
+    residuals = np.zeros(lineups.bots.shape)
+    for (a, b), taken in lineups.taken.items():
+        surprise = taken - lineups.stake * expected.take(lineups.bots[a] * len(expected) + lineups.bots[b])
+        residuals[a] += surprise
+        residuals[b] -= surprise
+    return residuals
+
+
+def _total_by_deal_and_bot(lineups: _Lineups, values: Floats) -> tuple[Ints, Ints, Floats]:
+    """Sum [place, lineup] values for each bot of each deal. Gives deal, bot and total, in order of deal."""
+    keys = (lineups.deal << 32 | lineups.bots).T.ravel()
+    order = np.argsort(keys, kind="stable")  # quick on keys that are nearly in order, as these are
+    keys = keys.take(order)
+    first = _starts_run(keys)
+    totals = np.bincount(np.cumsum(first) - 1, values.T.ravel().take(order))
+    keys = keys[first]
+    return keys >> 32, keys & 0xFFFFFFFF, np.asarray(totals, dtype=np.float64)
+
+
+def _starts_run(values: Ints) -> NDArray[np.bool_]:
+    return np.concatenate(([True], values[1:] != values[:-1]))
