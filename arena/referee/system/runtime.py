@@ -1,0 +1,139 @@
+"""The files that a program needs in order to run: libraries, toolchains and its interpreter."""
+
+import importlib.util
+import os
+import re
+import shutil
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+# Only these parts of an installation are opened, since its folder may also hold a user's own files.
+_PARTS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share", "conf", "pyvenv.cfg")
+# One of these beside a bin folder tells an installation from a folder that merely has programs in it.
+_SIGNS = (
+    "pyvenv.cfg",
+    "conda-meta",
+    "lib/python3*",
+    "lib/pypy3*",
+    "lib/node_modules",
+    "lib/jvm.cfg",
+    "lib/rustlib",
+    "lib/gcc",
+    "lib/clang",
+)
+_SYSTEM_PREFIXES = ("/", "/usr", "/usr/local")
+_SYSTEM_FILES = (
+    "dev/random",
+    "dev/urandom",
+    "dev/zero",
+    "etc/crypto-policies",
+    "etc/java*",
+    "etc/ld-musl-*",
+    "etc/ld.so.*",
+    "etc/localtime",
+    "etc/pki/tls/openssl.cnf",
+    "etc/python3*",
+    "etc/ssl/openssl.cnf",
+    "nix/store",
+    "proc/cpuinfo",
+    "sys/devices/system/cpu",
+)
+_PACKAGES = ("arena", "arena_bot")
+
+
+@lru_cache(maxsize=256)
+def runtime(program: str, private: tuple[Path, ...]) -> tuple[Path, ...]:
+    """Resolved paths that let `program` run and that lead to none of the resolved `private` ones."""
+    roots = set(_common_roots())
+    for executable in (Path(program), *_interpreter(Path(program))):
+        roots.update(_installations(executable))
+        real = Path(os.path.realpath(executable))
+        if _is_executable(real) and not any(map(real.is_relative_to, private)):
+            roots.add(real)
+    return tuple(part for root in sorted(roots) for part in without(root, private))
+
+
+def without(root: Path, private: Sequence[Path]) -> Iterator[Path]:
+    """Cover `root` except for the private paths in it. Landlock can only allow, so this goes round them."""
+    inside = [path for path in private if path.is_relative_to(root)]
+    if not inside:
+        yield root
+    elif root not in inside and not root.is_symlink() and root.is_dir() and os.access(root, os.R_OK):
+        for child in root.iterdir():
+            yield from without(child, inside)
+
+
+@cache
+def import_folders() -> tuple[Path, ...]:
+    """The folders that Python must list to find arena's packages. In an editable install, the checkout."""
+    return tuple({package.parent for package in _packages()})
+
+
+@cache
+def _common_roots() -> frozenset[Path]:
+    paths = [Path(prefix, part) for prefix in _SYSTEM_PREFIXES for part in _PARTS]
+    paths += [path for pattern in _SYSTEM_FILES for path in Path("/").glob(pattern)]
+    paths += [Path(sys.executable), *_packages()]
+    paths += [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+    paths += map(Path, site.getsitepackages())
+    for prefix in (sys.prefix, sys.base_prefix):
+        paths += _parts(Path(prefix).resolve())
+    return frozenset(path.resolve() for path in paths if os.access(path, os.F_OK))
+
+
+def _packages() -> list[Path]:
+    specs = [importlib.util.find_spec(name) for name in _PACKAGES]
+    return [Path(spec.origin).resolve().parent for spec in specs if spec and spec.origin]
+
+
+def _interpreter(program: Path) -> list[Path]:
+    """The program that a script names in its #! line, if any."""
+    line = re.match(r"#![ \t]*(/\S+)(?:[ \t]+-S)?[ \t]*(\S*)", _head(program))
+    if not line:
+        return []
+    found = shutil.which(line[2]) if line[1].endswith("/env") and "/" not in line[2] else line[1]
+    return [Path(found)] if found else []
+
+
+def _installations(executable: Path) -> Iterator[Path]:
+    """The installation that a program lies in, the one that it links to, and a venv's base."""
+    folders = [executable.parent, Path(os.path.realpath(executable)).parent]
+    if base := re.search(r"^home *= *(/[^\0\n]*)", _head(executable.parent.parent / "pyvenv.cfg"), re.M):
+        folders.append(Path(base[1]))
+    for folder in folders:
+        prefix = Path(os.path.realpath(folder)).parent
+        if folder.name == "bin" and _is_installation(prefix):
+            yield from _parts(prefix)
+
+
+def _is_installation(prefix: Path) -> bool:
+    return os.access(prefix, os.X_OK) and any(any(prefix.glob(sign)) for sign in _SIGNS)
+
+
+def _parts(prefix: Path) -> list[Path]:
+    if _is_personal(prefix):
+        parts = [*prefix.glob("lib/python3*"), *prefix.glob("lib/libpython3*"), prefix / "pyvenv.cfg"]
+    else:
+        parts = [prefix / part for part in _PARTS]
+    # A build can make a link named lib, and point it anywhere.
+    return [part for part in parts if os.path.realpath(part) == str(part) and os.access(part, os.F_OK)]
+
+
+def _is_personal(prefix: Path) -> bool:
+    home = Path(os.path.realpath(os.path.expanduser("~")))  # noqa: PTH111 - Path.home() can raise
+    return home.is_relative_to(prefix) or prefix.name == ".local" or prefix.parent == Path("/home")
+
+
+def _is_executable(path: Path) -> bool:
+    return os.access(path, os.X_OK) and path.is_file()
+
+
+def _head(path: Path) -> str:
+    if not (os.access(path, os.R_OK) and path.is_file()):
+        return ""
+    with path.open("rb") as file:
+        return os.fsdecode(file.read(4096).partition(b"\0")[0])

@@ -1,0 +1,131 @@
+"""The system calls that a bot may make. One that is not listed fails as if the kernel lacked it."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import socket
+import sys
+import tempfile
+import termios
+from collections.abc import Iterator
+from functools import cache
+
+_ALLOWED = """
+    read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile copy_file_range
+    open openat creat close close_range dup dup2 dup3 pipe pipe2 fsync fdatasync ftruncate truncate
+    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat
+    getdents getdents64 getcwd chdir fchdir umask mkdir mkdirat rmdir mknod mknodat
+    rename renameat renameat2 link linkat symlink symlinkat unlink unlinkat
+    poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
+    eventfd eventfd2 signalfd signalfd4 timerfd_create timerfd_settime timerfd_gettime
+    sendto recvfrom recvmsg shutdown getsockname getpeername getsockopt
+    brk mmap munmap mremap mprotect madvise msync membarrier pkey_alloc pkey_free pkey_mprotect
+    fork vfork execve execveat exit exit_group wait4 waitid
+    set_tid_address set_robust_list rseq arch_prctl riscv_flush_icache restart_syscall
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
+    kill tkill tgkill pause alarm getitimer setitimer
+    timer_create timer_settime timer_gettime timer_getoverrun timer_delete
+    clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage
+    getpid getppid gettid getpgrp getpgid getsid getuid geteuid getgid getegid getresuid getresgid getgroups
+    setuid setgid setreuid setregid setresuid setresgid getrlimit setrlimit getpriority
+    sched_yield sched_getaffinity sched_getparam sched_getscheduler
+    sched_get_priority_min sched_get_priority_max getcpu getrandom uname sysinfo
+"""
+_CHMOD = "chmod fchmod fchmodat"
+# Landlock cannot keep these to a folder, and ordinary tools give up if they fail. They succeed and do nothing.
+_IGNORED = "chown fchown lchown fchownat utime utimes futimesat utimensat flock setpgid"
+# Named only so that the error is the one that a program or its author expects.
+_FORBIDDEN = "socket connect bind setsid ptrace unshare setpriority sched_setaffinity sched_setscheduler"
+_UNSUPPORTED = """
+    fallocate setxattr lsetxattr fsetxattr getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
+"""
+
+_MACHINES = ("x86_64", "aarch64", "riscv64")  # the numbers below are the same on all of these
+_CLONE_FILES, _CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x400, 0x8000, 0x10000, 0x7E020000
+_FUTEX_WAIT, _FUTEX_WAIT_BITSET, _FUTEX_PRIVATE, _FUTEX_COMMAND = 0, 9, 0x80, 0x7F
+_PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME, _PR_SET_SECCOMP = 1, 15, 16, 22
+_MODE_FILTER = 2
+_INT = 0xFFFFFFFF
+_INSTRUCTION_BYTES = 8
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+_Match = tuple[int, int, int]  # which argument, a mask, and what it must be under that mask
+
+
+class Program(ctypes.Structure):
+    """A compiled filter: the kernel's struct sock_fprog."""
+
+    _fields_ = (("length", ctypes.c_ushort), ("code", ctypes.c_char_p))
+
+
+@cache
+def available() -> bool:
+    if sys.platform != "linux" or os.uname().machine not in _MACHINES or sys.maxsize < 2**32:
+        return False
+    try:
+        import pyseccomp  # noqa: F401 - slow to import, and raises without libseccomp
+    except (ImportError, RuntimeError):
+        return False
+    # A kernel that takes filters gets as far as objecting to the null pointer.
+    _libc.prctl(_PR_SET_SECCOMP, ctypes.c_ulong(_MODE_FILTER), None)
+    return ctypes.get_errno() == errno.EFAULT
+
+
+@cache
+def program() -> Program:
+    import pyseccomp
+
+    rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.ENOSYS))
+    rules.set_attr(pyseccomp.Attr.ACT_BADARCH, pyseccomp.KILL_PROCESS)
+
+    def add(action: int, names: str, *matches: _Match) -> None:
+        tests = [pyseccomp.Arg(index, pyseccomp.MASKED_EQ, mask, value) for index, mask, value in matches]
+        for name in names.split():
+            number = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)
+            if number >= 0:  # else this machine or this libseccomp has no such call
+                rules.add_rule(action, number, *tests)
+
+    add(pyseccomp.ALLOW, _ALLOWED)
+    for name, match in _allowed_uses():
+        add(pyseccomp.ALLOW, name, match)
+    add(pyseccomp.ERRNO(0), _IGNORED)
+    add(pyseccomp.ERRNO(0), _CHMOD)
+    for lock in (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW):
+        add(pyseccomp.ERRNO(0), "fcntl", (1, _INT, lock))
+    add(pyseccomp.ERRNO(errno.EPERM), _FORBIDDEN)
+    add(pyseccomp.ERRNO(errno.EOPNOTSUPP), _UNSUPPORTED)
+    with tempfile.TemporaryFile() as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        code = file.read()
+    return Program(len(code) // _INSTRUCTION_BYTES, code)
+
+
+def enforce(compiled: Program) -> None:
+    """Filter the calling process for good. It must have given up new privileges."""
+    if _libc.prctl(_PR_SET_SECCOMP, ctypes.c_ulong(_MODE_FILTER), ctypes.byref(compiled)):
+        raise OSError(ctypes.get_errno(), "the seccomp filter was refused")
+
+
+def _allowed_uses() -> Iterator[tuple[str, _Match]]:
+    """Calls that are harmless only with certain arguments."""
+    # A thread must share its descriptors, because the watcher looks at one table for each process.
+    checked = _CLONE_NAMESPACES | _CLONE_PARENT | _CLONE_THREAD
+    yield "clone", (0, checked, 0)
+    yield "clone", (0, checked | _CLONE_FILES, _CLONE_THREAD | _CLONE_FILES)
+    # A shared futex in a library that two bots map would let one wake the other. Joining a thread waits on one.
+    yield "futex", (1, _FUTEX_PRIVATE, _FUTEX_PRIVATE)
+    for wait in (_FUTEX_WAIT, _FUTEX_WAIT_BITSET):
+        yield "futex", (1, _FUTEX_COMMAND, wait)
+    # One of a datagram pair could send to any named socket.
+    for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
+        yield "socketpair", (1, 0xF, kind)
+    yield "prlimit64", (0, _INT, 0)
+    for option in (_PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME):
+        yield "prctl", (0, _INT, option)
+    for name in ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL", "F_GETPIPE_SZ"):
+        yield "fcntl", (1, _INT, getattr(fcntl, name))
+    for name in ("TCGETS", "TIOCGWINSZ", "FIONREAD", "FIONBIO", "FIOCLEX", "FIONCLEX"):
+        yield "ioctl", (1, _INT, getattr(termios, name))
