@@ -64,7 +64,7 @@ def fit(chunks: Callable[[], Iterable[Games]], bots: int, prior: float = 1.0) ->
     covariance *= _ELO_PER_LOG_ODDS**2
     return Ratings(
         elo=[float(elo[i]) if rated[i] else None for i in range(bots)],
-        margin=[half_width(covariance[i, i], int(deals[i])) for i in range(bots)],
+        margin=[half_width(covariance[i, i], int(deals[i])) if rated[i] else None for i in range(bots)],
         points=points,
         won_all=np.flatnonzero(rated & ~points.any(axis=0)).tolist(),
         lost_all=np.flatnonzero(rated & ~points.any(axis=1)).tolist(),
