@@ -6,9 +6,10 @@ Bots import this package inside the sandbox, so it uses only light parts of the 
 from arena.games.crazy_eights import CrazyEights
 from arena.games.ethiopian_crazy import EthiopianCrazy
 from arena.games.game import Event, Game, Shuffle, ranks_of
+from arena.games.knowledge import Knowledge
 from arena.games.options import RulesError
 
-__all__ = ["RULES_REVISION", "VARIANTS", "Event", "Game", "RulesError", "Shuffle", "ranks_of"]
+__all__ = ["RULES_REVISION", "VARIANTS", "Event", "Game", "Knowledge", "RulesError", "Shuffle", "ranks_of"]
 
 VARIANTS: dict[str, type[Game]] = {
     CrazyEights.name: CrazyEights,

@@ -1,9 +1,10 @@
 """Crazy Eights with table cards. docs/crazy-eights.md has the rules in prose."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
+from arena.games import wording
 from arena.games.cards import CARD_PLAYED, CARDS, COLOUR, JOKER, PACK, card_order, plays_where
 from arena.games.game import Game, Shuffle
 from arena.games.options import Choice, Number, Option, RulesError, Switch
@@ -40,7 +41,7 @@ def _plays_by_top(match: str) -> dict[str, dict[str, str]]:
 
 
 @cache
-def _pack(packs: int, jokers: bool) -> tuple[str, ...]:
+def _cards(packs: int, jokers: bool) -> tuple[str, ...]:
     return tuple(sorted((PACK + (JOKER,) * 2 * jokers) * packs, key=card_order))
 
 
@@ -53,6 +54,7 @@ class CrazyEights(Game):
     fewest_seats = 3
     default_seats = 4
     phases = ("turn", "declare")
+    _demands: ClassVar = {"declare": "you must name one of the 52 cards for the next seat to match"}
 
     _top: str
 
@@ -67,7 +69,7 @@ class CrazyEights(Game):
     @classmethod
     def resolve_rules(cls, seats: int, given: Mapping[str, object]) -> dict[str, Any]:
         rules = super().resolve_rules(seats, given)
-        cards = len(_pack(rules["packs"], rules["jokers"]))
+        cards = len(_cards(rules["packs"], rules["jokers"]))
         if cards <= DEALT * seats:
             raise RulesError(
                 "packs",
@@ -79,7 +81,14 @@ class CrazyEights(Game):
     def __init__(self, seats: int, rules: Mapping[str, Any], shuffle: Shuffle) -> None:
         super().__init__(seats, rules, shuffle)
         self._plays_by_top = _plays_by_top(rules["match"])
-        cards = self._start_hand(seats - 1, list(_pack(rules["packs"], rules["jokers"])))
+        self._deal(seats - 1)
+
+    def _pack(self) -> list[str]:
+        return list(_cards(self.rules["packs"], self.rules["jokers"]))
+
+    def _deal(self, dealer: int) -> None:
+        seats = self.seats
+        cards = self._start_hand(dealer)
         shares = [cards[DEALT * seat : DEALT * (seat + 1)] for seat in range(seats)]
         # The table changes seldom, so it is held in tuples that views and copies can share.
         self._down: tuple[tuple[str | None, ...], ...] = tuple(tuple(share[:4]) for share in shares)
@@ -102,6 +111,11 @@ class CrazyEights(Game):
             "down": self._down_counts,
             "slots": self._slots[seat],
         }
+
+    def open_view(self) -> dict[str, Any]:
+        view = super().open_view()
+        del view["slots"]
+        return view | {"down_cards": self._down}
 
     def apply(self, move: str) -> None:
         seat = self.seat
@@ -196,3 +210,73 @@ class CrazyEights(Game):
             self._counts[seat] + len(self._up[seat]) + self._down_counts[seat] for seat in range(self.seats)
         )
         self.legal = ()
+
+    @classmethod
+    def describe(cls, event: Sequence[Any], names: Sequence[str], following: Sequence[Any] = ()) -> str:
+        match event:
+            case ["flip", card]:
+                effect = ": anything may be played on it" if card == JOKER else ""
+                return f"{wording.card_name(card)} is flipped to start the discard pile{effect}"
+            case ["look", seat, slot]:
+                failed = following and following[0] != "play"
+                effect = ": it cannot be played, and stays there" if failed else ""
+                return f"{names[seat]} looks at the face-down card in slot {slot}{effect}"
+            case ["burn"]:
+                return "the discard pile is burnt: it goes under the stock, unshuffled"
+        return super().describe(event, names, following)
+
+    @classmethod
+    def _effect(cls, card: str, following: Sequence[Any]) -> str:
+        if card[0] in PENALTIES:
+            return wording.penalty_effect(PENALTIES[card[0]])
+        return "it is wild" if card[0] in WILD_RANKS else ""
+
+    def _why_not_on_turn(self, verb: str, named: str) -> str:
+        hand, up = self._hands[self.seat], self._up[self.seat]
+        if verb == "look":
+            if hand or up:
+                return f"you must play your {'hand' if hand else 'face-up cards'} before your face-down cards"
+            return "you have no face-down card in that slot"
+        if verb != "play" or named not in CARDS:
+            return ""
+        if not hand and not up:
+            return "you have only face-down cards: look at one of their slots"
+        if named in (hand or up):
+            return self._why_no_match(named)
+        if named in up:
+            return "you must play your hand before your face-up cards"
+        return f"you do not have {wording.card_name(named)} {'in your hand' if hand else 'face up'}"
+
+    def _why_no_match(self, card: str) -> str:
+        top = self._top
+        if self._penalty:
+            return f"a penalty of {self._penalty} is pending: answer with {wording.rank_name(top)}, or draw"
+        if self.rules["match"] == "rank-or-suit":
+            needed = f"{wording.SUIT_NAMES[top[1]]}, {wording.rank_name(top)}"
+        else:
+            needed = f"a {COLOUR[top[1]]} card"
+        wilds = "a wild (an 8 or a joker)" if self.rules["jokers"] else "a wild (an 8)"
+        return f"{card} does not match {top}: you need {needed} or {wilds}"
+
+    def _follow(self, event: Sequence[Any]) -> None:
+        if event[0] in ("play", "flip", "declare"):
+            self._top = event[-1]
+        if event[0] == "play":
+            self._penalty += PENALTIES.get(self._top[0], 0)
+
+    def _resume(self, seat: int, phase: str, view: Mapping[str, Any]) -> None:
+        self._up = tuple(map(tuple, view["up"]))
+        self._down_counts = tuple(view["down"])
+        self._start_turn(seat)
+        if phase == "declare":
+            self.phase = phase
+            self.legal = DECLARES
+
+    def _lay_face_down(self, down: list[list[str | None]], looked: Container[tuple[int, int]]) -> None:
+        self._down = tuple(map(tuple, down))
+        self._slots = tuple(
+            tuple(
+                [UNSEEN if card and (seat, slot) not in looked else card for slot, card in enumerate(cards)]
+            )
+            for seat, cards in enumerate(down)
+        )

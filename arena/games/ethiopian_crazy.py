@@ -1,9 +1,10 @@
 """Ethiopian Crazy. docs/ethiopian-crazy.md has the rules in prose."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
-from arena.games.cards import CARD_PLAYED, PACK, SUITS, plays_where
+from arena.games import wording
+from arena.games.cards import CARD_PLAYED, CARDS, PACK, SUITS, plays_where
 from arena.games.game import Game, Shuffle
 from arena.games.options import Number, Option
 
@@ -47,6 +48,11 @@ class EthiopianCrazy(Game):
     fewest_seats = 2
     default_seats = 2
     phases = ("turn", "declare", "call", "catch")
+    _demands: ClassVar = {
+        "declare": "you must name a suit: C, D, H or S",
+        "call": "you have one card left: say crazy, or pass",
+        "catch": "a seat with one card left did not say crazy: catch it, or pass",
+    }
 
     @classmethod
     def _options(cls, seats: int) -> dict[str, Option]:
@@ -90,16 +96,22 @@ class EthiopianCrazy(Game):
         else:
             self._pass(seat)
 
+    def _pack(self) -> list[str]:
+        return list(PACK)
+
     def _deal(self, dealer: int) -> None:
-        cards = self._start_hand(dealer, list(PACK))
+        cards = self._start_hand(dealer)
         hands = [cards[DEALT * seat : DEALT * (seat + 1)] for seat in range(self.seats)]
         hands[dealer].append(cards[DEALT * self.seats])
         self._lay_out(hands, cards[DEALT * self.seats + 1 :])
         self._wild = False
         self._start_turn(dealer)
 
+    def _playable(self) -> dict[str, str]:
+        return (ANSWERS if self._penalty else PLAYS)[self._top]
+
     def _start_turn(self, seat: int) -> None:
-        playable = (ANSWERS if self._penalty else PLAYS)[self._top]
+        playable = self._playable()
         legal = []
         seven = False
         for card in self._hands[seat]:
@@ -178,7 +190,7 @@ class EthiopianCrazy(Game):
             self._end_turn(self._offender)
 
     def _end_hand(self, winner: int | None) -> None:
-        # A seat that counts always ends up with a card, so totals rise and every game ends.
+        # Setting the 2s aside cannot empty every hand that counts, so some total rises and the game ends.
         dealer = self._dealer if winner is None else winner
         totals = list(self.scores)
         for step in range(1, self.seats + 1):
@@ -186,7 +198,7 @@ class EthiopianCrazy(Game):
             if seat != winner:
                 totals[seat] += self._count(seat)
         self.scores = tuple(totals)
-        if max(totals) > self._target:
+        if self._last_hand or max(totals) > self._target:
             self.legal = ()
         else:
             self._deal(dealer)
@@ -199,3 +211,74 @@ class EthiopianCrazy(Game):
         points = sum(map(POINTS.__getitem__, hand))
         self.events.append(("score", seat, points, tuple(hand)))
         return points
+
+    @classmethod
+    def describe(cls, event: Sequence[Any], names: Sequence[str], following: Sequence[Any] = ()) -> str:
+        match event:
+            case ["dump", seat, [*others, seven]]:
+                return f"{names[seat]} dumps {' '.join(others)} under {seven}: nobody is skipped"
+            case ["crazy", seat]:
+                return f"{names[seat]} says crazy, with one card left"
+            case ["catch", seat, offender]:
+                return f"{names[seat]} catches {names[offender]}, who did not say crazy and must draw five"
+            case ["score", seat, points, cards]:
+                held = " ".join(cards) or "no cards"
+                return f"{names[seat]} scores {wording.counted(points, 'point')} for {held}"
+        return super().describe(event, names, following)
+
+    @classmethod
+    def _effect(cls, card: str, following: Sequence[Any]) -> str:
+        if card == "AS":
+            return f"the penalty rises by {PENALTIES[card]}, and the next seat must draw it"
+        if card in TWOS:
+            return wording.penalty_effect(PENALTIES[card])
+        if card[0] not in WILD_RANKS:
+            return ""
+        if not following:
+            return "it is wild, unless it lands on a wild"
+        return "it is wild" if following[0] == "declare" else "it lands on a wild, so the suit stays"
+
+    def _why_not_on_turn(self, verb: str, named: str) -> str:
+        if verb not in ("play", "dump") or named not in CARDS:
+            return ""
+        if named not in self._hands[self.seat]:
+            return f"you do not have {wording.card_name(named)} in your hand"
+        if verb == "dump" and named[0] != "7":
+            return "only a 7 can start a dump"
+        if self._top and named not in self._playable():
+            return self._why_no_match(named, self._top)
+        if self._wild:
+            return "you cannot dump on a wild"
+        return f"you have no other {wording.SUIT_NAMES[named[1]]} to dump"
+
+    def _why_no_match(self, card: str, top: str) -> str:
+        if self._penalty:
+            answers = {"AS": "nothing answers AS, so", "2S": "answer with a 2 or AS, or"}
+            return f"a penalty of {self._penalty} is pending: {answers.get(top, 'answer with a 2, or')} draw"
+        rank = "" if top[0] in WILD_RANKS else f", {wording.rank_name(top)}"
+        return f"{card} does not match {top}: you need {wording.SUIT_NAMES[top[1]]}{rank}, an 8 or a jack"
+
+    def _follow(self, event: Sequence[Any]) -> None:
+        match event:
+            case ["play", seat, card]:
+                keeps_suit = self._wild and card[0] in WILD_RANKS
+                self._top = card[0] + self._top[1] if keeps_suit and self._top else card
+                self._wild = False
+                self._penalty += PENALTIES.get(card, 0)
+                self._skip_pending = card[0] == "7" and self.seats > 2
+                self._offender = seat
+            case ["dump", seat, cards]:
+                self._top = cards[-1]
+                self._offender = seat
+            case ["declare", _, suit]:
+                self._top = self._discards[-1][0] + suit
+                self._wild = True
+            case ["skip", _]:
+                self._skip_pending = False
+
+    def _resume(self, seat: int, phase: str, view: Mapping[str, Any]) -> None:
+        self.scores = tuple(view["scores"])
+        self._start_turn(seat)
+        if phase != "turn":
+            self.phase = phase
+            self.legal = {"declare": DECLARES, "call": CALLS, "catch": CATCHES}[phase]

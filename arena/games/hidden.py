@@ -1,0 +1,110 @@
+"""Where the cards that a seat cannot see may be, and random guesses at them."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+
+class Unseen:
+    """One card with its face hidden.
+
+    Either `card` is known all the same, or it is one of `pool`: the cards of one shuffle that have not
+    shown since. Everything that came from that shuffle shares the one list.
+    """
+
+    __slots__ = ("card", "pool", "ruled_out")
+
+    def __init__(self, pool: list[str], card: str = "") -> None:
+        self.pool = pool
+        self.card = card
+        self.ruled_out: set[str] = set()
+
+
+class HiddenCards:
+    """Follows the hidden cards of one hand as they are drawn, shown, burnt and reshuffled."""
+
+    def __init__(self, pack: Sequence[str]) -> None:
+        self._pool_members: list[Unseen] = []
+        self.stock = self.shuffled(pack)  # top last
+
+    def shuffled(self, cards: Sequence[str]) -> list[Unseen]:
+        pool = list(cards)
+        unseen = [Unseen(pool) for _ in pool]
+        self._pool_members += unseen
+        return unseen
+
+    def take(self, number: int) -> list[Unseen]:
+        return [self.stock.pop() for _ in range(number)]
+
+    def put_under_stock(self, cards: Sequence[str]) -> None:
+        self.stock[:0] = [Unseen([], card) for card in reversed(cards)]
+
+    def show(self, held: list[Unseen], card: str) -> Unseen:
+        """One of `held`, oldest first, turns out to be `card`: remove it and return it."""
+        shown = next((unseen for unseen in held if unseen.card == card), None)
+        if shown is None:
+            shown = self._likeliest([unseen for unseen in held if not unseen.card], card)
+            shown.pool.remove(card)
+            shown.card = card
+        held.remove(shown)
+        return shown
+
+    def _likeliest(self, held: list[Unseen], card: str) -> Unseen:
+        # Among equals the oldest goes, since most is ruled out for it: what stays is then surely true.
+        fitting = [unseen for unseen in held if card in unseen.pool and card not in unseen.ruled_out]
+        if fitting:
+            return max(fitting, key=lambda unseen: unseen.pool.count(card) / len(unseen.pool))
+        # With several packs a card may come from either of two shuffles, and an earlier choice was wrong.
+        # Forget the difference between two shuffles rather than search for a choice that fits.
+        shown = held[0]
+        if card not in shown.pool:
+            other = next(unseen.pool for unseen in self._pool_members if card in unseen.pool)
+            shown.pool += other
+            for unseen in self._pool_members:
+                if unseen.pool is other:
+                    unseen.pool = shown.pool
+        return shown
+
+    def guesser(self) -> "Guesser":
+        return Guesser(unseen for unseen in self._pool_members if not unseen.card)
+
+
+class Guesser:
+    """Writes a fresh guess into the `card` of every card that was unknown when it was made."""
+
+    def __init__(self, unknown: Iterable[Unseen]) -> None:
+        self._pools: dict[int, list[Unseen]] = {}
+        for unseen in sorted(unknown, key=lambda unseen: -len(unseen.ruled_out)):
+            self._pools.setdefault(id(unseen.pool), []).append(unseen)
+
+    def guess(self, rng: Random) -> None:
+        for members in self._pools.values():
+            cards = members[0].pool.copy()
+            rng.shuffle(cards)
+            placed: list[Unseen] = []
+            for unseen in members:
+                if not unseen.ruled_out:
+                    break
+                if not _place(unseen, cards, placed, set()):
+                    unseen.card = cards.pop()  # only after a wrong choice in `_likeliest`
+                placed.append(unseen)
+            if placed:
+                rng.shuffle(cards)  # the cards passed over have gathered at the front
+            for unseen, card in zip(members[len(placed) :], cards, strict=True):
+                unseen.card = card
+
+
+def _place(unseen: Unseen, cards: list[str], placed: list[Unseen], tried: set[Unseen]) -> bool:
+    """Give `unseen` one of `cards`, or else the card of one placed earlier that can take another."""
+    for card in cards:
+        if card not in unseen.ruled_out:
+            cards.remove(card)
+            unseen.card = card
+            return True
+    for other in placed:
+        card = other.card
+        if other not in tried and card not in unseen.ruled_out:
+            tried.add(other)
+            if _place(other, cards, placed, tried):
+                unseen.card = card
+                return True
+    return False
