@@ -8,6 +8,8 @@ def choose(request: Request) -> str:
         return "crazy"
     if request.phase == "catch":
         return "catch"
+    if looks := [move for move in request.legal if move.startswith("look")]:
+        return request.rng.choice(looks)
     # In crazy-eights the face-up cards are next once the hand is empty.
     cards = request.view["hand"] or request.view["up"][request.seat]
     wild_ranks = "8J" if request.variant == "ethiopian-crazy" else "8" + rank(JOKER)
@@ -20,7 +22,7 @@ def choose(request: Request) -> str:
     def worth(move: str) -> int:
         card = card_of(move)
         if card is None:
-            return -2  # `draw` is the last resort, and a `look` comes before it in the list
+            return -2  # `draw` is the last resort
         if rank(card) in wild_ranks:
             return -1
         return suits.count(suit(card)) + (100 if move.startswith("dump") else 0)

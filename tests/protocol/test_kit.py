@@ -1,0 +1,164 @@
+import json
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+
+import arena_bot
+from tests.protocol.wire import HELLO, READY, act, end, python_bot, start, talk
+
+ONE_MOVE = [HELLO, start(), act()]
+FIRST_MOVE = [READY, {"id": 1, "move": "play 5C"}]
+
+
+@pytest.fixture
+def bot(tmp_path):
+    """Builds a kit bot that runs `body` for each request and then makes the first legal move."""
+
+    def build(*body, setup="", on_end=None):
+        lines = ["from arena_bot import run", setup, "def choose(request):"]
+        lines += [f"    {line}" for line in (*body, "return request.legal[0]")]
+        return python_bot(tmp_path, "\n".join([*lines, f"run(choose, on_end={on_end})"]))
+
+    return build
+
+
+def test_a_request_has_the_game_and_the_decision(bot):
+    expected = start() | act(events=[["deal", 0]])
+    names = ["variant", "rules", "seats", "seat", "phase", "legal", "view", "time_ms", "events"]
+    command = bot(f"print(json.dumps([getattr(request, name) for name in {names}]))", setup="import json")
+    answers, log, status = talk(command, [HELLO, start(), act(events=[["deal", 0]])])
+    assert (answers, status) == (FIRST_MOVE, 0)
+    assert json.loads(log) == [expected[name] for name in names]
+
+
+def test_history_state_and_rng_last_for_one_game(bot):
+    command = bot(
+        "request.state['n'] = request.state.get('n', 0) + 1",
+        "print(request.state['n'], request.events, request.history, request.rng.random())",
+    )
+    game = [start(seed=5), act(1, events=[["burn"]]), act(2, events=[["reverse"]]), end()]
+    rng = random.Random(5)
+    expected = [
+        f"1 [['burn']] [['burn']] {rng.random()}",
+        f"2 [['reverse']] [['burn'], ['reverse']] {rng.random()}",
+    ]
+    assert talk(command, [HELLO, *game, *game])[1].splitlines() == expected * 2
+
+
+def test_a_note_goes_with_one_move_and_is_cut_to_length(bot):
+    command = bot(
+        "notes = {1: 'é' * 70_000, 2: 0.5, 3: '\\ud800'}",
+        "if request.time_ms in notes: request.note = notes[request.time_ms]",
+    )
+    answers = talk(command, [start(), *(act(n, time_ms=n) for n in (1, 2, 3, 4))])[0]
+    assert [answer.get("note") for answer in answers] == ["é" * 200, "0.5", "?", None]
+
+
+def test_on_end_follows_every_game_even_one_with_no_request(bot):
+    command = bot(on_end="lambda request, scores, ranks: print(request.seat, request.history, scores, ranks)")
+    first = [start(), act(events=[["deal", 0]]), end(events=[["out", 1]])]
+    second = [start(seat=0), end(events=[["limit"]], scores=[4, 4], ranks=[1, 1])]
+    assert talk(command, [HELLO, *first, *second])[1].splitlines() == [
+        "1 [['deal', 0], ['out', 1]] [30, 0] [2, 1]",
+        "0 [['limit']] [4, 4] [1, 1]",
+    ]
+
+
+def test_unknown_types_and_keys_are_skipped_and_a_long_message_is_joined_up(bot):
+    messages = [HELLO, {"type": "chat"}, start(later=1), act(later="x" * 200_000)]
+    assert talk(bot(), messages) == (FIRST_MOVE, "", 0)
+
+
+def test_all_stray_output_goes_to_the_log(tmp_path):
+    source = """
+import ctypes, os, sys
+print("before the import")
+from arena_bot import run
+print("loading", flush=True)
+os.system("echo child")
+
+def choose(request):
+    print("thinking ♠")
+    os.write(1, b"raw\\n")
+    ctypes.CDLL(None).puts(b"from C")
+    return request.legal[0]
+
+run(choose)
+"""
+    answers, log, _ = talk(python_bot(tmp_path, source), ONE_MOVE)
+    assert answers == FIRST_MOVE
+    assert log.splitlines() == ["before the import", "loading", "child", "thinking ♠", "raw", "from C"]
+
+
+def test_half_a_line_survives_a_sudden_exit(bot):
+    command = bot("print('last words', end='')", "os._exit(3)", setup="import os")
+    assert talk(command, ONE_MOVE) == ([READY], "last words", 3)
+
+
+def test_reading_stdin_does_not_eat_the_protocol(bot):
+    setup = "import os\nos.system('cat')\ntry: input()\nexcept EOFError: print('empty')"
+    assert talk(bot(setup=setup), ONE_MOVE) == (FIRST_MOVE, "empty\n", 0)
+
+
+def test_a_move_that_is_not_a_string_is_explained(bot):
+    answers, log, status = talk(bot("return None"), ONE_MOVE)
+    assert (answers, status) == ([READY], 1)
+    assert log.splitlines()[-1] == (
+        "TypeError: choose returned None, but a move is a string from request.legal: "
+        "['play 5C', 'play KH']. Is a `return` missing?"
+    )
+
+
+def test_in_a_terminal_a_bot_says_how_to_use_it(bot):
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "rb"), open(terminal, "rb") as stdin:
+        done = subprocess.run(bot(), stdin=stdin, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 2
+    assert "arena check" in done.stderr
+
+
+def test_breakpoint_stops_in_the_bot_when_there_is_a_debugger_descriptor(bot, tmp_path):
+    typed = tmp_path / "typed"
+    typed.write_text("p secret * 2\nc\np secret + 1\nc\n")
+    command = bot("secret = request.time_ms", "breakpoint()")
+    with typed.open() as keyboard:
+        answers, log, status = talk(
+            command,
+            [HELLO, start(), act(1, time_ms=617), act(2, time_ms=5677)],
+            env={"ARENA_DEBUGGER_FD": str(keyboard.fileno())},
+            pass_fds=[keyboard.fileno()],
+        )
+    assert (len(answers), status) == (3, 0)
+    assert "(Pdb) 1234" in log
+    assert "(Pdb) 5678" in log
+
+
+def test_breakpoint_only_logs_a_line_in_a_tournament(bot):
+    answers, log, _ = talk(bot("breakpoint()"), ONE_MOVE)
+    assert answers == FIRST_MOVE
+    assert log.endswith("bot.py:4: breakpoint() skipped; it stops under `arena debug`\n")
+
+
+def test_the_kit_imports_nothing_slow(tmp_path):
+    source = "import sys\nbefore = set(sys.modules)\nimport arena_bot\nprint(*set(sys.modules) - before)"
+    imported = set(talk(python_bot(tmp_path, source), [])[1].split())
+    assert "msgpack" in imported
+    assert not imported & {"typing", "dataclasses", "pdb", "re", "enum", "numpy", "arena", "arena_bot.model"}
+
+
+def test_a_program_that_only_imports_the_kit_keeps_its_stdout():
+    command = [sys.executable, "-c", "import arena_bot; print('mine')"]
+    assert subprocess.check_output(command, stdin=subprocess.DEVNULL) == b"mine\n"
+
+
+def test_card_helpers():
+    assert (arena_bot.rank("TS"), arena_bot.suit("TS")) == ("T", "S")
+    colours = [arena_bot.colour(card) for card in ("AC", "AD", "AH", "AS", arena_bot.JOKER)]
+    assert colours == ["black", "red", "red", "black", None]
+    moves = ["play 7H", "play XX", "dump 7H", "declare 3D", "look 1", "draw"]
+    assert [arena_bot.card_of(move) for move in moves] == ["7H", "XX", "7H", None, None, None]
+    assert arena_bot.playable(moves) == ["7H", "XX"]
+    assert (len(set(arena_bot.PACK)), arena_bot.PACK[12:14]) == (52, ("KC", "AD"))
