@@ -46,7 +46,7 @@ def as_sent(value):
 
 
 def shares(variant, seats, new, old, deals, rules=None):
-    """For each deal, how often `new` finishes ahead of an `old`, as the one `new` at the table in each seat."""
+    """For each deal, how often one `new` finishes ahead of an `old`, taking each seat in turn."""
     for deal in deals:
         ahead = 0
         for seat in range(seats):

@@ -114,7 +114,7 @@ def test_a_move_that_is_not_a_string_is_explained(bot):
 
 def test_in_a_terminal_a_bot_says_how_to_use_it(bot):
     keyboard, terminal = os.openpty()
-    with open(keyboard, "rb"), open(terminal, "rb") as stdin:
+    with os.fdopen(keyboard, "rb"), os.fdopen(terminal, "rb") as stdin:
         done = subprocess.run(bot(), stdin=stdin, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2
     assert "arena check" in done.stderr
