@@ -1,0 +1,17 @@
+"""The two ways in which a command fails. A bot's fault is neither: see referee/replies.py."""
+
+
+class BadInput(Exception):
+    """The user gave us something that we cannot use. Exit status 2."""
+
+
+class CannotGoOn(Exception):
+    """The referee or the machine failed. Exit status 1."""
+
+
+def machine_failure(error: OSError) -> str:
+    where = f" ({error.filename})" if error.filename else ""
+    return (
+        f"this machine failed us: {error.strerror or error}{where}. No bot is to blame, and what is "
+        "stored is safe. Put that right and run the command again."
+    )

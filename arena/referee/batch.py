@@ -1,0 +1,65 @@
+"""Plays a batch of games. Local workers and a cluster's workers both come through `play_batch`."""
+
+import errno
+import os
+import shutil
+import time
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from arena.referee.data import Batch, Fixture, Record, Timing
+from arena.referee.game import play_game
+from arena.referee.pool import Chair, Pool, chairs_for
+from arena.referee.system.cores import thread_pinned
+
+Emit = Callable[[list[Record]], Awaitable[None]]
+
+_REPORT_SECONDS = 0.25
+_DISK_FULL_BYTES = 1 << 20
+
+
+async def play_batch(batch: Batch, pool: Pool, emit: Emit) -> Timing:
+    """Hands the records to `emit` a few times a second. A failure of ours is raised, never recorded."""
+    began = time.monotonic()
+    faults_left = list(batch.faults_left)
+    played, play_seconds = 0, 0.0
+    while played < len(batch.fixtures) and min(faults_left) > 0 and play_seconds <= batch.seconds:
+        await pool.seat(_chairs(batch, batch.fixtures[played]))
+        stretch_began = time.monotonic()
+        records = await trio.to_thread.run_sync(_play_stretch, batch, played, pool)
+        play_seconds += time.monotonic() - stretch_began
+        played += len(records)
+        for record in records:
+            for bot, forfeited in record.forfeits().items():
+                faults_left[bot] = faults_left[bot] - 1 if forfeited else batch.terms.limits.max_faults
+        for fault in records[-1].faults:
+            _check_disk(pool.host.workspace)
+            await pool.dismiss(_chairs(batch, batch.fixtures[played - 1])[fault.seat])
+        await emit(records)
+    return Timing(played, time.monotonic() - began - play_seconds, play_seconds)
+
+
+def _play_stretch(batch: Batch, first: int, pool: Pool) -> list[Record]:
+    """Play on until it is time to report, or a process must be started or removed."""
+    records = []
+    report_at = time.monotonic() + _REPORT_SECONDS
+    with thread_pinned(pool.core):
+        for fixture in batch.fixtures[first:]:
+            seated = pool.seated(_chairs(batch, fixture))
+            if seated is None:
+                break
+            records.append(play_game(batch.terms, fixture, seated))
+            if records[-1].faults or time.monotonic() > report_at:
+                break
+    return records
+
+
+def _chairs(batch: Batch, fixture: Fixture) -> list[Chair]:
+    return chairs_for([batch.bots[bot] for bot in fixture.lineup], fixture.rotation)
+
+
+def _check_disk(folder: str) -> None:
+    """A bot that failed while the disk was full may not have been to blame."""
+    if shutil.disk_usage(folder).free < _DISK_FULL_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)

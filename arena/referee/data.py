@@ -1,0 +1,105 @@
+"""What goes into the referee and what comes out: plain data, so that it can travel and be stored."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FaultKind = Literal["timeout", "crash", "illegal", "protocol"]
+
+PYTHON = "{python}"
+"""Stands for arena's own interpreter in a command, so that a version is the same on every machine."""
+
+
+class Limits(Struct, frozen=True):
+    move_ms: int = 100
+    bank_ms: int = 1000
+    start_ms: int = 10_000
+    memory_mb: int = 512
+    max_faults: int = 10
+
+
+class Terms(Struct, frozen=True):
+    """What all games of a tournament have in common."""
+
+    variant: str
+    seats: int
+    rules: dict[str, Any]
+    limits: Limits
+
+
+class Bot(Struct, frozen=True):
+    name: str
+    version: str
+    command: tuple[str, ...]
+    build: tuple[str, ...] = ()
+
+
+class Host(Struct, frozen=True):
+    """How bots are run on one machine."""
+
+    workspace: str
+    sandbox: bool
+    private: tuple[str, ...] = ()
+    """Paths that no bot may read, wherever they lie."""
+    pin: bool = True
+
+
+class Fixture(Struct, frozen=True):
+    """A game to play."""
+
+    game: int
+    secret: bytes
+    """Fixes the deal. No bot may learn it."""
+    rotation: int
+    lineup: tuple[int, ...]
+    """For each seat, an index into the table's bots."""
+
+
+class Batch(Struct, frozen=True):
+    """Some games at one table."""
+
+    terms: Terms
+    bots: tuple[Bot, ...]
+    fixtures: list[Fixture]
+    faults_left: tuple[int, ...]
+    """For each bot, the further forfeits in a row after which the batch stops."""
+    seconds: float
+    """It stops early after this long at play."""
+
+
+class Fault(Struct, frozen=True, array_like=True):
+    seat: int
+    kind: FaultKind
+    move: int
+    detail: str
+    stderr: str
+
+
+class Record(Struct, frozen=True, array_like=True):
+    """A game that was played. A `move` counts every decision of the game, forced ones too."""
+
+    game: int
+    lineup: tuple[int, ...]
+    ranks: list[int]
+    scores: list[int]
+    choices: bytes
+    """For each decision that had a choice, the index of the move in `legal`."""
+    time_us: list[int]
+    asked: list[int]
+    """For each seat, the number of requests that it was sent."""
+    overruns: list[tuple[int, int]]
+    """(move, ms taken from the bank)"""
+    notes: list[tuple[int, str]]
+    faults: list[Fault]
+
+    def forfeits(self) -> dict[int, bool]:
+        """For each bot in the lineup, whether it forfeited at any of its seats."""
+        return dict.fromkeys(self.lineup, False) | {self.lineup[fault.seat]: True for fault in self.faults}
+
+
+class Timing(Struct, frozen=True):
+    """How a batch went. The games played are the first `games` of its fixtures."""
+
+    games: int
+    start_seconds: float
+    play_seconds: float

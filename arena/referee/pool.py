@@ -1,0 +1,135 @@
+"""The live bot processes of one worker, which it keeps from game to game and from table to table."""
+
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import trio
+
+from arena.nursery import open_nursery
+from arena.referee.data import Bot, Host, Limits
+from arena.referee.player import EXIT_SECONDS, BotPlayer
+from arena.referee.process import Process, running, watch
+from arena.referee.replies import Forfeit
+from arena.referee.system.cores import claimed_core
+
+PROCESSES_PER_SEAT = 4
+
+
+class Chair(NamedTuple):
+    """What a process is kept for. A deal has one game in each rotation, so no process meets a deal twice."""
+
+    bot: Bot
+    rotation: int
+    copy: int
+
+
+def chairs_for(bots_by_seat: Sequence[Bot], rotation: int) -> list[Chair]:
+    return [Chair(bot, rotation, bots_by_seat[:seat].count(bot)) for seat, bot in enumerate(bots_by_seat)]
+
+
+@dataclass
+class _Occupant:
+    player: BotPlayer
+    cleanup: AsyncExitStack
+    failure: Forfeit | None = None
+    start_us: int = 0
+    worth: int = 0
+
+
+class Pool:
+    def __init__(self, host: Host, limits: Limits, core: int | None) -> None:
+        self.host = host
+        self.core = core
+        self._limits = limits
+        self._seated: dict[Chair, _Occupant] = {}
+        self._benched: dict[Chair, _Occupant] = {}
+        self._worth_evicted = 0
+
+    async def seat(self, chairs: Sequence[Chair]) -> list[BotPlayer | Forfeit]:
+        """For each chair its player, or why that did not start."""
+        for chair in self._seated.keys() - chairs:
+            self._bench(chair)
+        for chair in self._benched.keys() & chairs:
+            self._seated[chair] = self._benched.pop(chair)
+            self._seated[chair].player.process.group.resume()
+        await self._evict_down_to((PROCESSES_PER_SEAT - 1) * len(chairs))
+        await self._start([chair for chair in chairs if chair not in self._seated])
+        return self.seated(chairs) or []
+
+    def seated(self, chairs: Sequence[Chair]) -> list[BotPlayer | Forfeit] | None:
+        """As `seat`, if that would have nothing to do."""
+        try:
+            return [(occupant := self._seated[chair]).failure or occupant.player for chair in chairs]
+        except KeyError:
+            return None
+
+    async def dismiss(self, chair: Chair) -> None:
+        await self._seated.pop(chair).cleanup.aclose()
+
+    def active_processes(self) -> list[Process]:
+        return [occupant.player.process for occupant in self._seated.values()]
+
+    async def let_finish(self) -> None:
+        await trio.to_thread.run_sync(_hang_up, [*self._seated.values(), *self._benched.values()])
+
+    async def aclose(self) -> None:
+        async with AsyncExitStack() as everything:
+            for occupant in (*self._seated.values(), *self._benched.values()):
+                everything.push_async_callback(occupant.cleanup.aclose)
+
+    async def _start(self, chairs: Sequence[Chair]) -> None:
+        """All are started before any is greeted, so that they load side by side."""
+        for chair in chairs:
+            cleanup = AsyncExitStack()
+            process = running(self.host, chair.bot, self._limits.memory_mb, core=self.core)
+            self._seated[chair] = _Occupant(BotPlayer(await cleanup.enter_async_context(process)), cleanup)
+        for chair in chairs:
+            occupant = self._seated[chair]
+            try:
+                occupant.start_us = await trio.to_thread.run_sync(
+                    occupant.player.greet, self._limits.start_ms
+                )
+            except Forfeit as forfeit:
+                occupant.failure = forfeit
+
+    def _bench(self, chair: Chair) -> None:
+        self._benched[chair] = occupant = self._seated.pop(chair)
+        # Paused, it neither slows the table down nor runs up its own clock.
+        occupant.player.process.group.pause()
+        # The GreedyDual policy: the longer a bot takes to start, the longer it is kept.
+        occupant.worth = self._worth_evicted + occupant.start_us
+
+    async def _evict_down_to(self, size: int) -> None:
+        by_worth = sorted(self._benched, key=lambda chair: self._benched[chair].worth)
+        if leaving := by_worth[: max(len(by_worth) - size, 0)]:
+            await trio.to_thread.run_sync(_hang_up, [self._benched[chair] for chair in leaving])
+        for chair in leaving:
+            occupant = self._benched.pop(chair)
+            self._worth_evicted = occupant.worth
+            await occupant.cleanup.aclose()
+
+
+@asynccontextmanager
+async def open_pool(host: Host, limits: Limits, pin: bool = False) -> AsyncIterator[Pool]:
+    with claimed_core(pin) as core:
+        pool = Pool(host, limits, core)
+        try:
+            async with open_nursery() as nursery:
+                nursery.start_soon(watch, pool.active_processes)
+                yield pool
+                await pool.let_finish()
+                nursery.cancel_scope.cancel()
+        finally:
+            await pool.aclose()
+
+
+def _hang_up(occupants: Sequence[_Occupant]) -> None:
+    for occupant in occupants:
+        occupant.player.hang_up()
+        occupant.player.process.group.resume()
+    deadline = time.monotonic() + EXIT_SECONDS
+    for occupant in occupants:
+        occupant.player.await_exit(deadline)

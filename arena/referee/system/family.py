@@ -1,0 +1,106 @@
+"""What Linux says about a bot's process group: its members, their CPU time and their waits for a CPU."""
+
+import os
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+FAIR_CLOCK = os.access("/proc/thread-self/schedstat", os.R_OK)
+
+_TICK_NS = 1_000_000_000 // os.sysconf("SC_CLK_TCK")
+# Any other error, such as a lack of descriptors, is ours and must not pass for an idle bot.
+_GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+
+
+class Thread(NamedTuple):
+    ran_ns: int
+    waited_ns: int
+    """Time on the run queue. The kernel adds a wait only when it ends."""
+    runnable: bool
+
+
+class Family:
+    def __init__(self, leader: int) -> None:
+        self._leader = leader
+        self._leader_clock = _cpu_clock(leader)
+        self._members = [leader]
+        self._newest_pid = b""
+        self._reaped_ns = 0
+
+    def find_members(self) -> list[int]:
+        members = [self._leader]
+        for name in os.listdir("/proc") if FAIR_CLOCK else ():  # noqa: PTH208
+            if name.isdigit() and (pid := int(name)) != self._leader:
+                with suppress(OSError):
+                    if os.getpgid(pid) == self._leader:
+                        members.append(pid)
+        self._members = members
+        return members
+
+    def notice_children(self) -> None:
+        """Cheap unless some process has been started on this machine since the last call."""
+        newest_pid = _read("/proc/loadavg").split()[-1]
+        if newest_pid != self._newest_pid:
+            self._newest_pid = newest_pid
+            self.find_members()
+            if len(self._members) == 1:
+                self._reaped_ns = _reaped_ns(self._leader)
+
+    def cpu_ns(self) -> int:
+        """The CPU time of all threads and children, living or reaped."""
+        if len(self._members) == 1:
+            return time.clock_gettime_ns(self._leader_clock) + self._reaped_ns
+        # Parents are read before their children, so a child reaped meanwhile is never counted twice.
+        self._reaped_ns = _reaped_ns(self._leader)
+        total = time.clock_gettime_ns(self._leader_clock) + self._reaped_ns
+        for pid in self._members[1:]:
+            reaped = _reaped_ns(pid)
+            with suppress(OSError):
+                total += time.clock_gettime_ns(_cpu_clock(pid)) + reaped
+        return total
+
+    def threads(self) -> dict[str, Thread]:
+        threads = {}
+        for pid in self._members:
+            with suppress(*_GONE):
+                for tid in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208
+                    with suppress(*_GONE):
+                        runnable = _stat(f"{pid}/task/{tid}")[0] == b"R"
+                        ran, waited, _ = _read(f"/proc/{pid}/task/{tid}/schedstat").split()
+                        threads[tid] = Thread(int(ran), int(waited), runnable)
+        return threads
+
+
+def own_wait_ns() -> int:
+    """How long the calling thread has waited for a CPU in all."""
+    return int(_read("/proc/thread-self/schedstat").split()[1])
+
+
+def current_core() -> int:
+    return int(_stat("thread-self")[36])
+
+
+def _cpu_clock(pid: int) -> int:
+    """What clock_getcpuclockid(3) returns, which Python does not wrap."""
+    return (~pid << 3) | 2
+
+
+def _reaped_ns(pid: int) -> int:
+    try:
+        fields = _stat(str(pid))
+    except _GONE:
+        return 0
+    return (int(fields[13]) + int(fields[14])) * _TICK_NS
+
+
+def _stat(task: str) -> list[bytes]:
+    """The fields of proc_pid_stat(5) from the third, the state. The name before it may hold anything."""
+    return _read(f"/proc/{task}/stat").rpartition(b")")[2].split()
+
+
+def _read(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return os.read(descriptor, 4096)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,79 @@
+"""A run's temporary folder: `bots/VERSION` for each snapshot, and `scratch/` for the bots' TMPDIRs."""
+
+import fcntl
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from shutil import rmtree
+
+from arena.referee.data import Bot, Host
+
+_PREFIX = "arena-run-"
+
+
+def bot_folder(host: Host, bot: Bot) -> Path:
+    return Path(host.workspace, "bots", bot.version)
+
+
+def bot_archive(host: Host, bot: Bot) -> Path:
+    """The zip that an installed bot came from."""
+    return bot_folder(host, bot).with_suffix(".zip")
+
+
+@contextmanager
+def workspace() -> Iterator[str]:
+    """Locked while in use, so that a later run can tell those that a killed one left, and remove them."""
+    _remove_abandoned()
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    with locked(folder):
+        try:
+            (folder / "bots").mkdir()
+            (folder / "scratch").mkdir()
+            yield str(folder)
+        finally:
+            remove_tree(folder)
+
+
+@contextmanager
+def scratch_folder(host: Host) -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(dir=Path(host.workspace, "scratch")))
+    try:
+        yield folder
+    finally:
+        remove_tree(folder)
+
+
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """An exclusive lock on a file or folder. Raises BlockingIOError if told not to wait for it."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def remove_tree(folder: Path) -> None:
+    try:
+        rmtree(folder)
+    except (OSError, RecursionError):
+        # A bot can leave folders without permissions, or nested deeper than Python will go.
+        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+            subprocess.run([*command, folder], stderr=subprocess.DEVNULL, check=False)
+
+
+def _remove_abandoned() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError), ExitStack() as stack:
+            # `bots` is made under the lock, so a folder without it may be one that is just starting.
+            if (
+                folder.lstat().st_uid == os.getuid()
+                and not folder.is_symlink()
+                and (folder / "bots").exists()
+            ):
+                stack.enter_context(locked(folder, wait=False))
+                remove_tree(folder)

@@ -1,0 +1,31 @@
+"""Small helpers for wording messages."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+_UNPRINTABLE_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
+_DIRECTION_CONTROLS = {*map(chr, range(0x202A, 0x202F)), *map(chr, range(0x2066, 0x206A))}
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out the characters that a terminal would obey, other than those in `keep`."""
+    return "".join(ascii(char)[1:-1] if _is_control(char) and char not in keep else char for char in text)
+
+
+def _is_control(char: str) -> bool:
+    return unicodedata.category(char) in _UNPRINTABLE_CATEGORIES or char in _DIRECTION_CONTROLS
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A hint to put after a word that we do not know, or nothing."""
+    nearest = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f" (did you mean {nearest[0]}?)" if nearest else ""
+
+
+def shortened(text: str, length: int = 80) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
