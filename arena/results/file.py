@@ -1,0 +1,174 @@
+"""The results file as a file: its format, and making, checking, locking and moving it."""
+
+import fcntl
+import itertools
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from arena.errors import BadInput, CannotGoOn
+
+APPLICATION_ID = int.from_bytes(b"AREN")
+FORMAT = 1
+
+SCHEMA = """
+CREATE TABLE tournament (setup TEXT NOT NULL);  -- one row of JSON
+CREATE TABLE snapshots (version TEXT PRIMARY KEY, archive BLOB NOT NULL);  -- a zip
+CREATE TABLE bots (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    version TEXT NOT NULL REFERENCES snapshots,
+    command TEXT NOT NULL,  -- JSON
+    build TEXT NOT NULL,  -- JSON
+    current INTEGER NOT NULL DEFAULT 0,  -- it was in the field of the latest run
+    streak INTEGER NOT NULL DEFAULT 0,  -- forfeits in a row
+    set_aside INTEGER NOT NULL DEFAULT 0,
+    time_us INTEGER NOT NULL DEFAULT 0,  -- totals over its games
+    asked INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (name, version)
+);
+CREATE TABLE tables (
+    id INTEGER PRIMARY KEY,
+    bots TEXT NOT NULL UNIQUE,  -- JSON: bot ids, in the order of their names
+    current INTEGER NOT NULL DEFAULT 0  -- its games are in the standings
+);
+-- Games are numbered before they are played, by deal and then rotation, so no number depends on timing.
+CREATE TABLE blocks (
+    first_game INTEGER PRIMARY KEY,
+    table_id INTEGER NOT NULL REFERENCES tables,
+    first_deal INTEGER NOT NULL,
+    deals INTEGER NOT NULL
+);
+-- All that the standings need, kept narrow so that it reads fast. The texts have a digit for each seat.
+CREATE TABLE games (
+    game INTEGER PRIMARY KEY,
+    lineup TEXT NOT NULL,  -- index into the table's bots
+    ranks TEXT NOT NULL,
+    forfeits TEXT NOT NULL,  -- 1 or 0
+    record INTEGER NOT NULL REFERENCES records
+);
+CREATE TABLE records (
+    id INTEGER PRIMARY KEY,
+    moves BLOB NOT NULL,  -- for each decision with a choice, a byte: the index into the legal moves
+    details BLOB NOT NULL,  -- msgpack: scores, time_us, asked, overruns, notes, faults
+    seal BLOB NOT NULL  -- a checksum of the whole game
+);
+"""
+
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+_BUSY_SECONDS = 30
+
+
+def looks_like_sqlite(path: Path) -> bool:
+    """Not while this process has the file open: closing any descriptor of it drops SQLite's locks."""
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+
+
+def create(path: Path, setup: str) -> None:
+    """The file appears whole or not at all."""
+    draft = _beside(path, ".new")
+    for leftover in (draft, _beside(draft, "-journal"), _beside(path, "-wal"), _beside(path, "-shm")):
+        leftover.unlink(missing_ok=True)
+    draft.touch(mode=0o600)  # it holds the seed, and every bot's source
+    with _reporting(path), closing(sqlite3.connect(draft)) as db:
+        db.executescript(
+            f"BEGIN; PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={FORMAT};{SCHEMA}"
+        )
+        db.execute("INSERT INTO tournament VALUES (?)", (setup,))
+        db.commit()
+    draft.replace(path)
+
+
+@contextmanager
+def connect(path: Path, write: bool) -> Iterator[sqlite3.Connection]:
+    if not path.is_file():
+        raise BadInput(f"{path}: there are no results yet. `arena tournament` makes them.")
+    # A reader too opens it for writing where it may, as only then can SQLite recover from a killed run.
+    uri = f"{path.resolve().as_uri()}?mode=rw"
+    with _reporting(path), closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)) as db:
+        _check_format(db, path)
+        if not write:
+            db.execute("PRAGMA query_only=ON")
+            yield db
+            return
+        check_intact(db, path)
+        db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+        try:
+            yield db
+        finally:
+            # At rest it is one plain file, which can be copied or read from a read-only folder.
+            with suppress(sqlite3.OperationalError):
+                db.rollback()
+                db.executescript("PRAGMA busy_timeout=0; PRAGMA journal_mode=DELETE")
+
+
+def check_intact(db: sqlite3.Connection, path: Path) -> None:
+    (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise damaged(path, verdict.splitlines()[-1])
+
+
+def damaged(path: Path, cause: object) -> BadInput:
+    return BadInput(
+        f"{path} is damaged, or is not a results file of arena ({cause}). It was left as it is; "
+        "`arena tournament --fresh` moves it aside and starts again."
+    )
+
+
+@contextmanager
+def run_lock(path: Path) -> Iterator[None]:
+    """Held by the one command that may write the results file."""
+    lock = _beside(path, ".lock")
+    while True:
+        with lock.open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise CannotGoOn(
+                    f"another run is already playing into {path}. `arena results` shows how far it is."
+                ) from None
+            if os.fstat(file.fileno()).st_nlink:  # else its last holder has just removed it
+                try:
+                    yield
+                finally:
+                    lock.unlink(missing_ok=True)
+                return
+
+
+def move_aside(path: Path) -> Path:
+    target = next(name for n in itertools.count(1) if not (name := _beside(path, f".old{n}")).exists())
+    path.rename(target)
+    for suffix in ("-wal", "-shm", "-journal"):
+        with suppress(FileNotFoundError):
+            _beside(path, suffix).rename(_beside(target, suffix))
+    return target
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(path.name + suffix)
+
+
+def _check_format(db: sqlite3.Connection, path: Path) -> None:
+    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise BadInput(f"{path} is not a results file of arena. It was left as it is.")
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT:
+        raise BadInput(
+            f"{path} comes from a newer arena (format {version}; this one reads {FORMAT}). Upgrade."
+        )
+
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE_CODES:
+            raise damaged(path, error) from None
+        raise CannotGoOn(
+            f"{path}: {error}. No bot is to blame, and the games stored so far are safe."
+        ) from None

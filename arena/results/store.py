@@ -1,0 +1,221 @@
+"""Reads a results file: its setup, bots, tables and games."""
+
+import hashlib
+import json
+import sqlite3
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from arena.errors import BadInput
+from arena.games import RULES_REVISION
+from arena.referee.data import Bot, Fault, Record, Terms
+from arena.referee.replay import BrokenRecord, Replay
+from arena.results import file
+
+_PAGE = 500
+_ALWAYS_CHECKED_BYTES = 32 << 20
+
+_Details = tuple[list[int], list[int], list[int], list[tuple[int, int]], list[tuple[int, str]], list[Fault]]
+_decode_details = msgspec.msgpack.Decoder(_Details).decode
+
+
+class Setup(Struct, frozen=True):
+    name: str
+    terms: Terms
+    seed: str
+    seeded: bool
+    """Whether the config gave the seed. If not, the bots' versions go into each deal too."""
+    deals: int
+    plan: str
+    """The config's `schedule` and `tables`."""
+    rules_revision: int = RULES_REVISION
+
+
+class Entrant(Struct):
+    """One version of one bot."""
+
+    id: int
+    bot: Bot
+    current: bool
+    streak: int
+    set_aside: bool
+    time_us: int
+    asked: int
+
+
+class Table(Struct, frozen=True):
+    id: int
+    entrants: tuple[int, ...]
+    bots: tuple[Bot, ...]
+    current: bool
+
+
+class Block(NamedTuple):
+    """A run of deals at one table, whose games have consecutive numbers."""
+
+    first_game: int
+    table: Table
+    first_deal: int
+    deals: int
+
+
+class StoredGame(Struct, frozen=True):
+    terms: Terms
+    table: Table
+    deal: int
+    rotation: int
+    secret: bytes
+    record: Record
+    sealed: bool
+    """Whether it still has the checksum that it was stored with."""
+
+    @property
+    def bots(self) -> list[Bot]:
+        """By seat."""
+        return [self.table.bots[bot] for bot in self.record.lineup]
+
+    def replay(self) -> Replay:
+        return Replay(self.terms, self.secret, self.record)
+
+
+class Store:
+    """`setup`, `entrants`, `tables` and `blocks` are as they were when last loaded; games are read live."""
+
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
+        self.db = db
+        self.path = path
+        self.load()
+
+    def load(self) -> None:
+        try:
+            with self.consistent():
+                self._load()
+        except (ValueError, TypeError, KeyError, msgspec.DecodeError) as error:
+            raise file.damaged(self.path, error) from None
+        if self.setup.rules_revision != RULES_REVISION:
+            raise BadInput(
+                f"{self.path} was played under revision {self.setup.rules_revision} of the rules, and this "
+                f"arena has revision {RULES_REVISION}. Upgrade."
+            )
+
+    def _load(self) -> None:
+        (setup,) = self.db.execute("SELECT setup FROM tournament").fetchone()
+        self.setup = msgspec.json.decode(setup, type=Setup)
+        self.entrants: dict[int, Entrant] = {}
+        for bot_id, name, version, command, build, current, streak, aside, time_us, asked in self.db.execute(
+            "SELECT id, name, version, command, build, current, streak, set_aside, time_us, asked FROM bots"
+        ):
+            bot = Bot(name, version, tuple(json.loads(command)), tuple(json.loads(build)))
+            self.entrants[bot_id] = Entrant(bot_id, bot, bool(current), streak, bool(aside), time_us, asked)
+        self.tables: dict[int, Table] = {}
+        for table_id, bots, current in self.db.execute("SELECT id, bots, current FROM tables ORDER BY id"):
+            ids = tuple(json.loads(bots))
+            self.tables[table_id] = Table(
+                table_id, ids, tuple(self.entrants[i].bot for i in ids), bool(current)
+            )
+        self.blocks = [
+            Block(first_game, self.tables[table_id], first_deal, deals)
+            for first_game, table_id, first_deal, deals in self.db.execute(
+                "SELECT first_game, table_id, first_deal, deals FROM blocks ORDER BY first_game"
+            )
+        ]
+
+    @contextmanager
+    def consistent(self) -> Iterator[None]:
+        """All reads inside see the file as it was at one moment."""
+        self.db.execute("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("RELEASE reading")
+
+    def field(self) -> list[Entrant]:
+        """The bots of the standings."""
+        return [entrant for entrant in self.entrants.values() if entrant.current]
+
+    def archive(self, version: str) -> bytes:
+        (archive,) = self.db.execute("SELECT archive FROM snapshots WHERE version = ?", (version,)).fetchone()
+        return bytes(archive)
+
+    def secret(self, table: Table, deal: int) -> bytes:
+        versions = [] if self.setup.seeded else [bot.version for bot in table.bots]
+        ingredients = [self.setup.seed, [bot.name for bot in table.bots], versions, deal]
+        return hashlib.sha256(json.dumps(ingredients).encode()).digest()
+
+    def numbers(self, block: Block) -> range:
+        return range(block.first_game, block.first_game + block.deals * self.setup.terms.seats)
+
+    def played(self, numbers: range) -> set[int]:
+        query = "SELECT game FROM games WHERE game >= ? AND game < ?"
+        return {game for (game,) in self.db.execute(query, (numbers.start, numbers.stop))}
+
+    def count_played(self, numbers: range) -> int:
+        query = "SELECT count(*) FROM games WHERE game >= ? AND game < ?"
+        return int(self.db.execute(query, (numbers.start, numbers.stop)).fetchone()[0])
+
+    def deal_is_complete(self, game: int) -> bool:
+        """Whether this game's deal has been played in every rotation, so that its cards are no secret."""
+        seats = self.setup.terms.seats
+        first = game - (game - 1) % seats
+        return self.count_played(range(first, first + seats)) == seats
+
+    def game(self, number: int) -> StoredGame:
+        """Any stored game, in the standings or not."""
+        row = self._rows(number, number + 1) if 0 < number < 1 << 62 else None
+        if not row:
+            raise BadInput(f"{self.path} has no game {number}. `arena games` lists those that it has.")
+        return self._stored_game(*row[0])
+
+    def games(self) -> Iterator[StoredGame]:
+        """The games behind the standings, by number. It holds no lock between pages."""
+        for block in self.blocks:
+            numbers = self.numbers(block)
+            first = numbers.start
+            while block.table.current and (rows := self._rows(first, numbers.stop)):
+                yield from (self._stored_game(*row) for row in rows)
+                first = rows[-1][0] + 1
+
+    def _rows(self, start: int, stop: int) -> list[Any]:
+        return self.db.execute(
+            "SELECT game, lineup, ranks, forfeits, moves, details, seal FROM games "
+            "LEFT JOIN records ON records.id = record WHERE game >= ? AND game < ? ORDER BY game LIMIT ?",
+            (start, stop, _PAGE),
+        ).fetchall()
+
+    def _stored_game(
+        self, game: int, lineup: str, ranks: str, forfeits: str, moves: bytes, details: bytes, seal: bytes
+    ) -> StoredGame:
+        try:
+            block = self.blocks[bisect_right(self.blocks, game, key=lambda block: block.first_game) - 1]
+            deals_in, rotation = divmod(game - block.first_game, self.setup.terms.seats)
+            deal = block.first_deal + deals_in
+            secret = self.secret(block.table, deal)
+            scores, *rest = _decode_details(details)
+            record = Record(game, tuple(map(int, lineup)), list(map(int, ranks)), scores, moves, *rest)  # type: ignore[arg-type]
+            sealed = seal == seal_for(secret, game, lineup, ranks, forfeits, moves, details)
+        except (ValueError, TypeError, IndexError, msgspec.DecodeError):
+            raise BrokenRecord(f"game {game}: its record cannot be read") from None
+        return StoredGame(self.setup.terms, block.table, deal, rotation, secret, record, sealed)
+
+
+def seal_for(
+    secret: bytes, game: int, lineup: str, ranks: str, forfeits: str, moves: bytes, details: bytes
+) -> bytes:
+    content = f"{game} {lineup} {ranks} {forfeits} {len(moves)} ".encode() + moves + details
+    return hashlib.blake2b(content, key=secret, digest_size=8).digest()
+
+
+@contextmanager
+def open_store(path: Path, check: bool = True) -> Iterator[Store]:
+    """`check` looks for damage at once in a small file. In a large one it shows when it is read."""
+    with file.connect(path, write=False) as db:
+        if check and path.stat().st_size < _ALWAYS_CHECKED_BYTES:
+            file.check_intact(db, path)
+        yield Store(db, path)
