@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.errors import BadInput
+from arena.results.file import looks_like_sqlite
+from arena.tournament.config import load_config
+
+
+class Format(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    csv = "csv"
+    json = "json"
+
+
+ConfigArgument = Annotated[Path, typer.Argument(metavar="CONFIG", help="The tournament's config file.")]
+RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A config file, or a results file.")]
+FormatOption = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="How to print the standings.")
+]
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, metavar="N", help="Games to play at once.  [default: one for each core]"),
+]
+PinOption = Annotated[
+    bool, typer.Option(help="Keep each worker and its bots on one core: faster, unless that core is busy.")
+]
+
+
+def results_path(run: Path) -> Path:
+    if not run.is_file():
+        raise BadInput(f"{run}: there is no such config file or results file")
+    return run if run.suffix == ".db" or looks_like_sqlite(run) else load_config(run).results

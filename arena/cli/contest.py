@@ -1,0 +1,82 @@
+"""The terms and bots of `check`, `compare` and `play`, which need no config of their own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.errors import BadInput
+from arena.games import VARIANTS
+from arena.results.store import open_store
+from arena.text import suggestion
+from arena.tournament.config import Config, load_config, make_config
+from arena.tournament.field import Candidate
+from arena.tournament.snapshot import Snapshot
+from arena.tournament.sources import clean_name, find_bot, listed_bots
+
+VariantOption = Annotated[str | None, typer.Option(metavar="V", help=f"The game: {' or '.join(VARIANTS)}.")]
+SeatsOption = Annotated[int | None, typer.Option(metavar="N", help="Seats at the table.")]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        metavar="CONFIG",
+        help="Use a contest's own rules and limits. Its bots can then be given as NAME or NAME@VERSION.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class KeptBot:
+    """A version that has played, from the results file."""
+
+    name: str
+    kept: Snapshot
+    required: bool = True
+
+    def snapshot(self) -> Snapshot:
+        return self.kept
+
+
+def chosen_config(config_file: Path | None, variant: str | None, seats: int | None) -> Config:
+    """The contest's config, or else the defaults of the variant (the first, if none is given)."""
+    if config_file:
+        if variant is not None or seats is not None:
+            raise BadInput("--config sets the variant and the seats, so leave out --variant and --seats")
+        return load_config(config_file)
+    values = {"variant": variant or next(iter(VARIANTS))} | ({} if seats is None else {"seats": seats})
+    return make_config(Path("no-such-config.toml"), values, where="--")
+
+
+def chosen_bot(text: str, config: Config) -> Candidate:
+    """A path or `builtin:NAME`; or, if the config is a real one, `NAME` or `NAME@VERSION`."""
+    if not config.path.exists() or text.lower().startswith("builtin:") or Path(text).exists():
+        return find_bot(text, private=config.private_paths())
+    name, _, version = text.rpartition("@")
+    kept = _kept_bot(config, text, None) or (name and _kept_bot(config, name, version))
+    if kept:
+        return kept
+    current = {candidate.name: candidate for candidate in listed_bots(config)}
+    if clean_name(text) not in current:
+        raise BadInput(f"{text} is neither a file nor a bot of {config.path}{suggestion(text, current)}")
+    return current[clean_name(text)]
+
+
+def _kept_bot(config: Config, name: str, version: str | None) -> KeptBot | None:
+    """With no version, the one in the standings. A version may be cut short."""
+    if not config.results.exists():
+        return None
+    with open_store(config.results) as store:
+        entrants = [entrant for entrant in store.entrants.values() if entrant.bot.name == clean_name(name)]
+        matches = [
+            entrant.bot
+            for entrant in entrants
+            if (entrant.current if version is None else entrant.bot.version.startswith(version))
+        ]
+        if len(matches) == 1:
+            return KeptBot(matches[0].name, Snapshot(matches[0], store.archive(matches[0].version)))
+    if version is not None and entrants:
+        versions = ", ".join(entrant.bot.version for entrant in entrants)
+        raise BadInput(f"{name}@{version} does not pick one of the versions of {name}: {versions}")
+    return None

@@ -1,0 +1,103 @@
+"""Prints the standings in each format."""
+
+import csv
+import json
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from arena.cli.arguments import Format
+from arena.cli.terminal import command_line, tell
+from arena.results.store import Store, open_store
+from arena.text import counted, printable
+
+if TYPE_CHECKING:
+    from arena.results.standings import Row, Standings
+
+_COLUMNS = {
+    "rank": "right",
+    "bot": "left",
+    "Elo": "right",
+    "95% interval": "right",
+    "games": "right",
+    "wins": "right",
+    "faults": "right",
+}
+
+
+def print_standings(results: Path, run: Path, output: Format) -> None:
+    """`run` is what the user called it, for the commands that are suggested."""
+    from arena.results.standings import compute_standings  # numpy is slow to import
+
+    with open_store(results) as store:
+        standings = compute_standings(store)
+        advice = _forfeit_advice(store, standings, run)
+    if output == Format.json:
+        print(json.dumps(standings.as_json(), indent=2))
+    elif output == Format.csv:
+        _print_csv(standings)
+    else:
+        _print_table(standings, markdown=output == Format.markdown)
+    sys.stdout.flush()
+    for paragraph in advice:
+        tell(f"\n{paragraph}")
+
+
+def _print_table(standings: "Standings", markdown: bool) -> None:
+    from tabulate import tabulate
+
+    def text(words: str) -> str:
+        return _markdown_text(printable(words)) if markdown else printable(words)
+
+    columns = _COLUMNS | ({"status": "left"} if any(row.status() for row in standings.rows) else {})
+    rows = [[*_cells(row, text(row.bot)), row.status()][: len(columns)] for row in standings.rows]
+    print(f"{text(standings.name)}: {standings.variant}, {counted(standings.tally.total, 'game')}\n")
+    style = "pipe" if markdown else "simple"
+    alignment = list(columns.values()) if rows else None
+    print(tabulate(rows, list(columns), tablefmt=style, colalign=alignment, disable_numparse=True))
+    print("", *map(text, [standings.verdict(), *standings.remarks()]), sep="\n")
+
+
+def _cells(row: "Row", name: str) -> list[str]:
+    return [
+        str(row.rank or "-"),
+        name,
+        "-" if row.elo is None else f"{row.elo:.0f}",
+        "-" if row.low is None else f"{row.low:.0f} to {row.high:.0f}",
+        *(f"{count:,}" for count in (row.games, row.wins, row.faults)),
+    ]
+
+
+def _markdown_text(text: str) -> str:
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # An underscore inside a word is only text, and bots' names are full of them.
+    return re.sub(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
+
+
+def _print_csv(standings: "Standings") -> None:
+    from arena.results.standings import Row
+
+    writer = csv.DictWriter(sys.stdout, Row.__struct_fields__, lineterminator="\n")
+    writer.writeheader()
+    for row in standings.as_json()["standings"]:
+        # An apostrophe keeps a spreadsheet from running a name as a formula, also one that splits at ";".
+        name = re.sub(r"(^|;)(?=[\s\"]*[=+@-])", r"\1'", row["bot"])
+        writer.writerow(row | {"bot": name, "set_aside": str(row["set_aside"]).lower()})
+
+
+def _forfeit_advice(store: Store, standings: "Standings", run: Path) -> list[str]:
+    advice = []
+    for index, row in zip(standings.order, standings.rows, strict=True):
+        if number := standings.tally.first_forfeit.get(index):
+            game = store.game(number)
+            fault = next(fault for fault in game.record.faults if game.bots[fault.seat].name == row.bot)
+            lines = [f"{row.bot} forfeited {counted(row.faults, 'game')}. In game {number} ({fault.kind}):"]
+            lines.append(f"  {fault.detail}")
+            lines += [f"  | {line[:200]}" for line in fault.stderr.splitlines()[-3:]]
+            lines.append(f"  To see it again: {command_line('debug', run, number, '--seat', fault.seat)}")
+            if row.set_aside:
+                retry = command_line("tournament", "CONFIG" if run == store.path else run, "--retry", row.bot)
+                lines.append(f"  It is set aside until it is edited, or you run: {retry}")
+            advice.append("\n".join(lines))
+    return advice

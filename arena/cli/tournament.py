@@ -1,0 +1,50 @@
+"""`arena tournament`."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from arena.cli.arguments import ConfigArgument, Format, FormatOption, PinOption, WorkersOption
+from arena.cli.progress import run_progress
+from arena.cli.standings import print_standings
+from arena.cli.terminal import INTERRUPTED, command_line, run_until_stopped, tell, warn
+from arena.results.file import run_lock
+from arena.tournament.config import load_config
+from arena.tournament.hosting import open_host
+from arena.tournament.run import Options, run_tournament
+from arena.tournament.sources import listed_bots
+
+
+def tournament(
+    config_file: ConfigArgument,
+    workers: WorkersOption = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Move the old results file aside and start again.")
+    ] = False,
+    retry: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Bring back a bot that was set aside. May be repeated."),
+    ] = None,
+    output: FormatOption = Format.table,
+    pin: PinOption = True,
+) -> None:
+    """Play the games that are missing, and print the standings.
+
+    Stop it at any time with Ctrl-C. Run again, it plays only what is new: after an interruption, more
+    deals, a new bot or an edited one.
+    """
+    config = load_config(config_file)
+    candidates = listed_bots(config)
+    options = Options(workers=workers, fresh=fresh, retry=retry or ())
+    with run_lock(config.results), open_host(config, warn, pin) as host, run_progress() as progress:
+        finished = run_until_stopped(partial(run_tournament, config, candidates, host, options, progress))
+    if progress.has_planned:
+        print_standings(config.results, config_file, output)
+    if not finished:
+        again = ["--fresh"] if fresh and not progress.has_planned else []
+        tell(f"\nInterrupted. To go on from here, run: {command_line('tournament', config_file, *again)}")
+        raise typer.Exit(INTERRUPTED)
+
+
+COMMANDS = (tournament,)

@@ -1,0 +1,127 @@
+"""The config file: checked once, here, and from then on plain values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from arena.errors import BadInput
+from arena.games import VARIANTS, RulesError
+from arena.referee.data import Limits, Terms
+from arena.text import printable
+from arena.tournament.settings import Text, convert, read_toml, whole
+
+MAX_BOTS = 1000
+MAX_DEALS = 10_000_000
+_HOUR_MS = 3_600_000
+_DEFAULT = Limits()
+
+if TYPE_CHECKING:
+    _Variant = str
+else:
+    _Variant = Literal[tuple(VARIANTS)]
+_Section = Annotated[dict[str, Any], Meta(description="a section: its name in [brackets], and then its keys")]
+_Moment = Annotated[datetime, Meta(tz=True, description="a time with its zone, such as 2027-03-01T18:00:00Z")]
+_Bots = Annotated[
+    list[Text | dict[str, Any]],
+    Meta(max_length=MAX_BOTS, description=f'a list of up to {MAX_BOTS:,} bots, such as ["my_bot.py"]'),
+]
+
+
+class _LimitKeys(Struct):
+    move_ms: Annotated[int, whole(1, _HOUR_MS)] = _DEFAULT.move_ms
+    bank_ms: Annotated[int, whole(0, _HOUR_MS)] = _DEFAULT.bank_ms
+    start_ms: Annotated[int, whole(1, _HOUR_MS)] = _DEFAULT.start_ms
+    memory_mb: Annotated[int, whole(16, 1 << 20)] = _DEFAULT.memory_mb
+    max_faults: Annotated[int, whole(1, 1_000_000_000)] = _DEFAULT.max_faults
+
+
+class _Keys(Struct):
+    variant: _Variant
+    name: Text | None = None
+    seats: Annotated[int, Meta(description="a whole number")] | None = None
+    deals: Annotated[int, whole(1, MAX_DEALS)] = 100
+    seed: Annotated[int, Meta(description="a whole number")] | None = None
+    schedule: Literal["round-robin", "gauntlet"] = "round-robin"
+    tables: Literal["auto", "all", "pairs"] = "auto"
+    sandbox: Literal["auto", "strict", "off"] = "auto"
+    results: Text | None = None
+    entries: Text | None = None
+    closes: _Moment | None = None
+    bots: _Bots = []
+    rules: _Section = {}
+    limits: _Section = {}
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    name: str
+    terms: Terms
+    deals: int
+    seed: int | None
+    schedule: Literal["round-robin", "gauntlet"]
+    tables: Literal["auto", "all", "pairs"]
+    sandbox: Literal["auto", "strict", "off"]
+    results: Path
+    entries: Path
+    closes: datetime | None
+    bots: list[str | dict[str, Any]]
+    """As written. They are looked up only by the commands that need them: see sources.py."""
+
+    def private_paths(self) -> tuple[Path, ...]:
+        """What no snapshot may hold and no bot may read."""
+        return self.path.resolve(), self.results.resolve(), self.entries.resolve()
+
+
+def load_config(path: Path) -> Config:
+    return make_config(path, read_toml(path))
+
+
+def make_config(path: Path, values: Mapping[str, Any], where: str | None = None) -> Config:
+    """`values` are the keys of a config at `path`, which need not exist. `where` begins each message."""
+    where = f"{path}: " if where is None else where
+    keys = convert(values, _Keys, where)
+    for section, given in (("rules", keys.rules), ("limits", keys.limits)):
+        for key in given.keys() & _Keys.__struct_fields__:
+            raise BadInput(f"{where}{key} stands under [{section}]. Move it above the first section.")
+    results = _beside(path, keys.results, ".db")
+    if results.is_dir() or not results.parent.is_dir() or results.resolve() == path.resolve():
+        raise BadInput(f"{where}results must name a file of its own in a folder that exists, not {results}")
+    entries = _beside(path, keys.entries, ".entries")
+    if entries.is_file() or path.resolve().is_relative_to(entries.resolve()):
+        raise BadInput(f"{where}entries must name a folder of its own, not {entries}")
+    return Config(
+        path=path,
+        name=printable(keys.name or path.stem),
+        terms=_terms(keys, where),
+        deals=keys.deals,
+        seed=keys.seed,
+        schedule=keys.schedule,
+        tables=keys.tables,
+        sandbox=keys.sandbox,
+        results=results,
+        entries=entries,
+        closes=keys.closes,
+        bots=keys.bots,
+    )
+
+
+def _terms(keys: _Keys, where: str) -> Terms:
+    variant = VARIANTS[keys.variant]
+    seats = variant.default_seats if keys.seats is None else keys.seats
+    try:
+        rules = variant.resolve_rules(seats, keys.rules)
+    except RulesError as error:
+        key = error.key if error.key == "seats" else f"rules.{error.key}"
+        raise BadInput(f"{where}{key} {error.problem}") from None
+    limits = convert(keys.limits, _LimitKeys, f"{where}limits.")
+    return Terms(keys.variant, seats, rules, Limits(**asdict(limits)))
+
+
+def _beside(config: Path, given: str | None, suffix: str) -> Path:
+    return config.with_suffix(suffix) if given is None else config.parent / Path(given).expanduser()

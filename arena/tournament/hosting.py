@@ -1,0 +1,26 @@
+"""Prepares this machine for running a contest's bots."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from arena.errors import CannotGoOn
+from arena.referee.data import Host
+from arena.referee.system.family import FAIR_CLOCK
+from arena.referee.system.sandbox import missing_guards
+from arena.referee.workspace import workspace
+from arena.tournament.config import Config
+from arena.tournament.field import Warn
+
+
+@contextmanager
+def open_host(config: Config, warn: Warn, pin: bool = True) -> Iterator[Host]:
+    """Says what the system lacks, and yields a host whose workspace goes at the end."""
+    if config.sandbox != "off" and (missing := "; ".join(missing_guards())):
+        if config.sandbox == "strict":
+            raise CannotGoOn(f'sandbox = "strict", but this system lacks these guards: {missing}')
+        warn(f"bots run without these guards, which this system lacks: {missing}")
+    if not FAIR_CLOCK:
+        warn("this system does not say how long a bot waited for a CPU, so bots are charged wall time")
+    private = (config.path.resolve().parent, *config.private_paths())
+    with workspace() as folder:
+        yield Host(folder, config.sandbox != "off", tuple(map(str, private)), pin)

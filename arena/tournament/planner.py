@@ -1,0 +1,148 @@
+"""Cuts the missing games into batches, in rounds of some deals at every table, and stores what comes back."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from arena.referee.data import Batch, Fixture, Record, Timing
+from arena.results.ledger import Ledger
+from arena.results.store import Block, Store, Table
+from arena.tournament.seating import lineup
+
+_FIRST_ROUND_DEALS = 10
+_ROUND_GROWTH = 10
+_MOST_DEALS = 1000
+_LEAST_BATCH_SECONDS = 1.0
+_PLAY_PER_START = 20
+"""A batch should play this many times as long as it takes to start its bots."""
+
+
+class Job(NamedTuple):
+    table: Table
+    batch: Batch
+
+
+class Pace:
+    """What starting a batch and playing a game have taken so far, beginning with a guess."""
+
+    def __init__(self) -> None:
+        self._batches, self._start_seconds = 1, 0.1
+        self._games, self._play_seconds = 1, 0.01
+
+    def add(self, timing: Timing) -> None:
+        self._batches += 1
+        self._games += timing.games
+        self._start_seconds += timing.start_seconds
+        self._play_seconds += timing.play_seconds
+
+    def batch_seconds(self) -> float:
+        return max(_LEAST_BATCH_SECONDS, _PLAY_PER_START * self._start_seconds / self._batches)
+
+    def games_in(self, seconds: float) -> int:
+        return math.ceil(seconds * self._games / self._play_seconds)
+
+
+def games_to_play(store: Store) -> dict[int, int]:
+    """The games missing at each table that has any, by its id. A bot that is set aside has none."""
+    missing: dict[int, int] = defaultdict(int)
+    for block in store.blocks:
+        if block.table.current and not _is_halted(store, block.table):
+            numbers = _numbers(store, block, range(store.setup.deals))
+            missing[block.table.id] += len(numbers) - store.count_played(numbers)
+    return {table: games for table, games in missing.items() if games}
+
+
+class Planner:
+    def __init__(self, ledger: Ledger, most_deals: int = _MOST_DEALS) -> None:
+        """A round has at most `most_deals`."""
+        self._ledger = ledger
+        self._most_deals = most_deals
+        self._pace = Pace()
+        self._missing = games_to_play(ledger)
+        self.tables = len(self._missing)
+        self.games_left = sum(self._missing.values())
+        self._games_out = 0
+        self._returned: deque[tuple[Table, list[Fixture]]] = deque()
+        self._fresh = self._rounds()
+
+    def next_job(self, workers: int) -> Job | None:
+        """None if all that can be played is out with the workers."""
+        while piece := self._returned.popleft() if self._returned else next(self._fresh, None):
+            table, fixtures = piece
+            if _is_halted(self._ledger, table):
+                continue
+            size = self._share(workers)
+            if fixtures[size:]:
+                self._returned.appendleft((table, fixtures[size:]))
+            terms = self._ledger.setup.terms
+            streaks = (self._ledger.entrants[entrant].streak for entrant in table.entrants)
+            faults_left = tuple(max(terms.limits.max_faults - streak, 1) for streak in streaks)
+            batch = Batch(terms, table.bots, fixtures[:size], faults_left, 2 * self._pace.batch_seconds())
+            self._games_out += len(batch.fixtures)
+            return Job(table, batch)
+        return None
+
+    def store(self, job: Job, records: list[Record]) -> list[Record]:
+        """Returns those that count: none from after one of the table's bots was set aside."""
+        secrets = {fixture.game: fixture.secret for fixture in job.batch.fixtures}
+        stored = self._ledger.add(job.table, [(secrets[record.game], record) for record in records])
+        self._games_out -= len(records)
+        self.games_left -= len(stored)
+        if stored and _is_halted(self._ledger, job.table):
+            self.games_left = sum(games_to_play(self._ledger).values())
+        return stored
+
+    def finish(self, job: Job, timing: Timing) -> None:
+        self._pace.add(timing)
+        if unplayed := job.batch.fixtures[timing.games :]:
+            self._games_out -= len(unplayed)
+            self._returned.appendleft((job.table, unplayed))
+
+    def _share(self, workers: int) -> int:
+        """Batches shrink towards the end, so that no worker is left with the last long one."""
+        fair_share = math.ceil((self.games_left - self._games_out) / workers)
+        return max(fair_share, self._pace.games_in(self._pace.batch_seconds() / _PLAY_PER_START))
+
+    def _rounds(self) -> Iterator[tuple[Table, list[Fixture]]]:
+        setup = self._ledger.setup
+        blocks = [block for block in self._ledger.blocks if block.table.id in self._missing]
+        start = 0
+        while start < setup.deals:
+            # Early rounds are short whatever the cost, so that every table soon has some games.
+            most = min(self._most_deals, max(_FIRST_ROUND_DEALS, (_ROUND_GROWTH - 1) * start))
+            size = min(most, self._pace.games_in(self._pace.batch_seconds()))
+            end = setup.deals if setup.deals - start < 1.5 * size else start + size
+            # A process serves one rotation (see referee/pool.py), so this order lets workers keep theirs.
+            for rotation in range(setup.terms.seats):
+                for block in blocks:
+                    if fixtures := self._fixtures(block, range(start, end), rotation):
+                        yield block.table, fixtures
+            start = end
+
+    def _fixtures(self, block: Block, deals: range, rotation: int) -> list[Fixture]:
+        numbers = _numbers(self._ledger, block, deals)
+        if not numbers or _is_halted(self._ledger, block.table):
+            return []
+        played, seats = self._ledger.played(numbers), self._ledger.setup.terms.seats
+        return [
+            Fixture(
+                game,
+                self._ledger.secret(block.table, deal),
+                rotation,
+                lineup(len(block.table.bots), seats, deal, rotation),
+            )
+            for deal, game in enumerate(numbers[rotation::seats], start=max(deals.start, block.first_deal))
+            if game not in played
+        ]
+
+
+def _numbers(store: Store, block: Block, deals: range) -> range:
+    """The numbers of the block's games that belong to these deals."""
+    seats = store.setup.terms.seats
+    first, last = (max(deal - block.first_deal, 0) * seats for deal in (deals.start, deals.stop))
+    return store.numbers(block)[first:last]
+
+
+def _is_halted(store: Store, table: Table) -> bool:
+    return any(store.entrants[entrant].set_aside for entrant in table.entrants)

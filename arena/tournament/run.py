@@ -1,0 +1,115 @@
+"""A run from end to end: gather the field, schedule it, and play what is missing."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import trio
+
+from arena.errors import BadInput
+from arena.nursery import open_nursery
+from arena.referee.data import Host, Record
+from arena.referee.system.cores import core_count
+from arena.referee.workspace import bot_archive
+from arena.results.file import move_aside
+from arena.results.ledger import open_ledger
+from arena.results.store import Table, open_store
+from arena.text import suggestion
+from arena.tournament.config import Config
+from arena.tournament.field import Candidate, Warn, gather_field
+from arena.tournament.planner import Job, Planner
+from arena.tournament.schedule import check_same_terms, check_table_count, enter_field, setup_for
+from arena.tournament.sources import clean_name
+from arena.tournament.workers import Workers, local_workers
+
+_CAPACITY_CHECK_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Options:
+    workers: int | None = None
+    """Default: one for each core."""
+    fresh: bool = False
+    retry: Sequence[str] = ()
+
+
+class Listener(Protocol):
+    def warn(self, message: str) -> None: ...
+
+    def planned(self, tables: int, games: int) -> None:
+        """Called once, before any game."""
+
+    def played(self, table: Table, records: list[Record], games_left: int) -> None:
+        """These have been stored."""
+
+
+async def run_tournament(
+    config: Config, candidates: Sequence[Candidate], host: Host, options: Options, listener: Listener
+) -> None:
+    """The caller holds `results.file.run_lock`. Bad input is raised before the results file is touched."""
+    check_table_count(config, len(candidates))
+    retry = [_known_name(name, candidates) for name in options.retry]
+    if config.results.exists() and not options.fresh:
+        with open_store(config.results) as store:
+            check_same_terms(config, store.setup)
+    async with open_workers(host, options, listener.warn) as workers:
+        field = await gather_field(candidates, host, config.terms.limits, listener.warn)
+        _check_field(config, candidates, {bot.name for bot in field})
+        if config.results.exists() and options.fresh:
+            listener.warn(f"the old results are now in {move_aside(config.results)}")
+        with open_ledger(config.results, setup_for(config)) as ledger:
+            enter_field(ledger, config, field, lambda bot: bot_archive(host, bot).read_bytes())
+            for name in retry:
+                ledger.retry(name)
+            planner = Planner(ledger)
+            listener.planned(planner.tables, planner.games_left)
+            await play_all(planner, workers, listener.played)
+
+
+def open_workers(host: Host, options: Options, warn: Warn) -> AbstractAsyncContextManager[Workers]:
+    return local_workers(host, options.workers or core_count(), warn)
+
+
+async def play_all(
+    planner: Planner, workers: Workers, played: Callable[[Table, list[Record], int], None]
+) -> None:
+    """Keep every worker busy until the planner has nothing left."""
+    out = 0
+    finished = trio.Event()
+
+    async def store(job: Job, records: list[Record]) -> None:
+        played(job.table, planner.store(job, records), planner.games_left)
+
+    async def play(job: Job) -> None:
+        nonlocal out
+        planner.finish(job, await workers.play(job.batch, partial(store, job)))
+        out -= 1
+        finished.set()
+
+    async with open_nursery() as nursery:
+        while planner.games_left:
+            while out < workers.capacity() and (job := planner.next_job(workers.capacity())):
+                out += 1
+                nursery.start_soon(play, job)
+            finished = trio.Event()
+            with trio.move_on_after(_CAPACITY_CHECK_SECONDS):
+                await finished.wait()
+
+
+def _known_name(name: str, candidates: Sequence[Candidate]) -> str:
+    names = [candidate.name for candidate in candidates]
+    if clean_name(name) not in names:
+        raise BadInput(f"--retry: there is no bot named {name}{suggestion(name, names)}")
+    return clean_name(name)
+
+
+def _check_field(config: Config, candidates: Sequence[Candidate], working: set[str]) -> None:
+    if not working:
+        raise BadInput(
+            f'{config.path}: there is no bot to play. List some: bots = ["my_bot.py", "builtin:random"], '
+            "or enter them with `arena submit`."
+        )
+    if config.schedule == "gauntlet" and candidates[0].name not in working:
+        raise BadInput(f"{config.path}: the gauntlet is for {candidates[0].name}, which cannot play")

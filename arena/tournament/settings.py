@@ -1,0 +1,91 @@
+"""Reads a TOML file into a Struct, with errors that name the file, the key and what is allowed."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import msgspec
+from msgspec import Meta, Struct
+
+from arena.errors import BadInput
+from arena.text import shortened, suggestion
+
+MAX_TOML_BYTES = 1 << 20
+
+S = TypeVar("S", bound=Struct)
+
+_NO_NUL = r"^[^\x00]*\Z"
+Text = Annotated[str, Meta(min_length=1, max_length=4096, pattern=_NO_NUL, description="some text in quotes")]
+Words = Annotated[
+    tuple[Annotated[str, Meta(max_length=4096, pattern=_NO_NUL)], ...],
+    Meta(max_length=256, description='a list of up to 256 strings, such as ["--depth", "3"]'),
+]
+
+
+def whole(least: int, most: int) -> Meta:
+    return Meta(ge=least, le=most, description=f"a whole number from {least:,} to {most:,}")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            return parse_toml(file.read(MAX_TOML_BYTES + 1), str(path))
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise BadInput(f"{path}: {error.strerror}") from None
+
+
+def parse_toml(content: bytes, source: str) -> dict[str, Any]:
+    if len(content) > MAX_TOML_BYTES:
+        raise BadInput(f"{source}: it is larger than the limit of 1 MiB")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise BadInput(f"{source}: it is not UTF-8 text. Save it with the encoding UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{source}: it is not valid TOML: {error}") from None
+
+
+def convert(values: Mapping[str, Any], kind: type[S], where: str) -> S:
+    """`where` goes before a key in a message, as in "cup.toml: limits."."""
+    fields = {field.name: field for field in msgspec.structs.fields(kind)}
+    for key in values:
+        if key not in fields:
+            raise BadInput(
+                f"{where}{shortened(key)} is not a known key{suggestion(key, fields)}. "
+                f"The keys are: {', '.join(fields)}."
+            )
+    converted = {}
+    for key, field in fields.items():
+        if key in values:
+            converted[key] = _convert_value(values[key], field.type, where + key)
+        elif field.required:
+            raise BadInput(f"{where}{key} is missing. It must be {_allowed(field.type)}.")
+    return kind(**converted)
+
+
+def _convert_value(value: Any, kind: Any, name: str) -> Any:
+    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    is_choice = choices and isinstance(value, str)
+    try:
+        return msgspec.convert(
+            "-".join(value.lower().replace("_", " ").split()) if is_choice else value, kind
+        )
+    except msgspec.ValidationError:
+        hint = suggestion(value, choices) if is_choice else ""
+        shown = (
+            str(value).lower()
+            if isinstance(value, bool)
+            else repr(value)
+            if isinstance(value, str)
+            else value
+        )
+        raise BadInput(f"{name} must be {_allowed(kind)}, not {shortened(str(shown))}{hint}") from None
+
+
+def _allowed(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return " or ".join(f'"{choice}"' for choice in get_args(kind))
+    if get_origin(kind) is Annotated:
+        return str(kind.__metadata__[0].description)
+    return _allowed(get_args(kind)[0])  # an optional value

@@ -1,0 +1,46 @@
+"""A local worker's main program. It plays the batches that come on stdin, and ends when that closes."""
+
+from contextlib import suppress
+
+import trio
+
+from arena.errors import CannotGoOn, machine_failure
+from arena.nursery import open_nursery
+from arena.referee.batch import play_batch
+from arena.referee.pool import Pool, open_pool
+from arena.tournament.channel import Channel, Order
+
+
+async def main() -> None:
+    channel: Channel[Order] = Channel(trio.lowlevel.FdStream(1), trio.lowlevel.FdStream(0), Order)
+    with suppress(trio.BrokenResourceError):
+        try:
+            await _serve(channel)
+        except OSError as error:
+            await channel.send(machine_failure(error))
+        except CannotGoOn as error:
+            await channel.send(str(error))
+
+
+async def _serve(channel: Channel[Order]) -> None:
+    order = await channel.receive()
+    async with open_pool(order.host, order.batch.terms.limits, order.host.pin) as pool:
+        while True:
+            await _play(order, pool, channel)
+            try:
+                order = await channel.receive()
+            except trio.BrokenResourceError:
+                return  # a normal end, for which the bots get their second to exit
+
+
+async def _play(order: Order, pool: Pool, channel: Channel[Order]) -> None:
+    async with open_nursery() as nursery:
+        # Nothing is sent to a busy worker, so this only ever raises: when the run has gone.
+        nursery.start_soon(channel.receive)
+        timing = await play_batch(order.batch, pool, channel.send)
+        nursery.cancel_scope.cancel()
+    await channel.send(timing)
+
+
+if __name__ == "__main__":
+    trio.run(main)

@@ -1,0 +1,105 @@
+"""What a run needs of those who play its batches, and the worker processes that do so on this machine."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from subprocess import PIPE
+from typing import Protocol
+
+import trio
+
+from arena.errors import CannotGoOn
+from arena.referee.batch import Emit
+from arena.referee.data import Batch, Host, Timing
+from arena.tournament.channel import Channel, Order, Report
+from arena.tournament.field import Warn
+
+_MOST_DEATHS = 3
+_EXIT_SECONDS = 3
+
+
+class Workers(Protocol):
+    def capacity(self) -> int:
+        """How many batches may be out now."""
+
+    async def play(self, batch: Batch, emit: Emit) -> Timing:
+        """Emits the records of the first `Timing.games` fixtures, each once. The rest is handed out again."""
+
+
+class _Worker:
+    def __init__(self, process: trio.Process) -> None:
+        assert process.stdin and process.stdout
+        self.process = process
+        self.channel: Channel[Report] = Channel(process.stdin, process.stdout, Report)
+        self._pipes = (process.stdin, process.stdout)
+
+    async def aclose(self) -> None:
+        """With its pipes closed it ends its bots and exits, just as it does if we are killed."""
+        with trio.CancelScope(shield=True):
+            for pipe in self._pipes:
+                await pipe.aclose()
+            with trio.move_on_after(_EXIT_SECONDS):
+                await self.process.wait()
+            self.process.kill()
+            await self.process.wait()
+
+
+class LocalWorkers:
+    """Processes are started as they are needed."""
+
+    def __init__(self, host: Host, count: int, warn: Warn) -> None:
+        self._host, self._count, self._warn = host, count, warn
+        self._all: list[_Worker] = []
+        self._idle: list[_Worker] = []
+        self._deaths = 0
+
+    def capacity(self) -> int:
+        return self._count
+
+    async def play(self, batch: Batch, emit: Emit) -> Timing:
+        worker = self._idle.pop() if self._idle else await self._start()
+        games = 0
+        try:
+            await worker.channel.send(Order(self._host, batch))
+            while isinstance(report := await worker.channel.receive(), list):
+                games += len(report)
+                await emit(report)
+        except trio.BrokenResourceError:
+            await self._bury(worker)
+            return Timing(games, 0, 0)
+        if isinstance(report, str):
+            raise CannotGoOn(report)
+        self._deaths = 0
+        self._idle.append(worker)
+        return report
+
+    async def aclose(self) -> None:
+        with trio.CancelScope(shield=True):
+            async with trio.open_nursery() as nursery:
+                for worker in self._all:
+                    nursery.start_soon(worker.aclose)
+
+    async def _start(self) -> _Worker:
+        # In a session of its own, so that Ctrl-C reaches the command alone.
+        command = [sys.executable, "-P", "-m", "arena.tournament.worker"]
+        process = await trio.lowlevel.open_process(command, stdin=PIPE, stdout=PIPE, start_new_session=True)
+        self._all.append(_Worker(process))
+        return self._all[-1]
+
+    async def _bury(self, worker: _Worker) -> None:
+        await worker.aclose()
+        self._all.remove(worker)
+        self._deaths += 1
+        news = f"a worker process died with status {worker.process.returncode}. No bot is to blame"
+        if self._deaths >= _MOST_DEATHS * self._count:
+            raise CannotGoOn(f"{news}, but workers keep dying. Run the command again to go on.")
+        self._warn(f"{news}; its games will be played by another.")
+
+
+@asynccontextmanager
+async def local_workers(host: Host, count: int, warn: Warn) -> AsyncIterator[Workers]:
+    workers = LocalWorkers(host, count, warn)
+    try:
+        yield workers
+    finally:
+        await workers.aclose()

@@ -1,0 +1,1 @@
+"""The report and the contest site, which share their templates."""

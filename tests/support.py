@@ -1,0 +1,78 @@
+"""Runs the real `arena` command on configs and bots that a test writes."""
+
+import json
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ARENA = [sys.executable, "-P", "-m", "arena"]
+
+FIRST_MOVE_BOT = """
+    from arena_bot import run
+    run(lambda request: request.legal[0])
+"""
+
+
+def arena(*arguments, status=0, **options):
+    """Runs a command to its end, and checks its exit status and that it showed no traceback of its own."""
+    done = subprocess.run(
+        [*ARENA, *map(str, arguments)], capture_output=True, text=True, timeout=150, check=False, **options
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "/arena/cli/" not in done.stderr, done.stderr
+    return done
+
+
+def start_arena(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*ARENA, *map(str, arguments)], **(pipes | options))
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+    return path
+
+
+def write_config(folder, bots, filename="cup.toml", **keys):
+    """By default a quick one: two deals of one hand at two seats. A key given as None is left out."""
+    defaults = {"variant": "ethiopian-crazy", "deals": 2, "seed": 1, "bots": bots}
+    if "variant" not in keys:
+        defaults["rules"] = {"target": 0}
+    lines = [f"{key} = {_toml(value)}\n" for key, value in (defaults | keys).items() if value is not None]
+    return write(folder / filename, "".join(lines))
+
+
+def standings(run):
+    """The rows by name, best first."""
+    return {
+        row["bot"]: row for row in json.loads(arena("results", run, "--format", "json").stdout)["standings"]
+    }
+
+
+def export(run):
+    return [json.loads(line) for line in arena("export", run).stdout.splitlines()]
+
+
+def without_times(games):
+    return [{key: value for key, value in game.items() if key != "time_ms"} for game in games]
+
+
+def wait_for(condition, seconds=90):
+    """Returns the condition's first true value. The limit is only there to end a test that has failed."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return value
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)
