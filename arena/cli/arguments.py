@@ -27,6 +27,10 @@ WorkersOption = Annotated[
     int | None,
     typer.Option(min=1, max=1024, metavar="N", help="Games to play at once.  [default: one for each core]"),
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Play on the Dask cluster whose scheduler is at this address."),
+]
 PinOption = Annotated[
     bool, typer.Option(help="Keep each worker and its bots on one core: faster, unless that core is busy.")
 ]

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.arguments import ConfigArgument, Format, FormatOption, PinOption, WorkersOption
+from arena.cli.arguments import (
+    ConfigArgument,
+    Format,
+    FormatOption,
+    PinOption,
+    SchedulerOption,
+    WorkersOption,
+)
 from arena.cli.progress import run_progress
 from arena.cli.standings import print_standings
 from arena.cli.terminal import INTERRUPTED, command_line, run_until_stopped, tell, warn
@@ -19,6 +26,7 @@ from arena.tournament.sources import listed_bots
 def tournament(
     config_file: ConfigArgument,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Move the old results file aside and start again.")
     ] = False,
@@ -36,13 +44,14 @@ def tournament(
     """
     config = load_config(config_file)
     candidates = listed_bots(config)
-    options = Options(workers=workers, fresh=fresh, retry=retry or ())
+    options = Options(workers=workers, fresh=fresh, retry=retry or (), scheduler=scheduler)
     with run_lock(config.results), open_host(config, warn, pin) as host, run_progress() as progress:
         finished = run_until_stopped(partial(run_tournament, config, candidates, host, options, progress))
     if progress.has_planned:
         print_standings(config.results, config_file, output)
     if not finished:
         again = ["--fresh"] if fresh and not progress.has_planned else []
+        again += ["--scheduler", scheduler] if scheduler else []
         tell(f"\nInterrupted. To go on from here, run: {command_line('tournament', config_file, *again)}")
         raise typer.Exit(INTERRUPTED)
 

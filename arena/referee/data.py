@@ -42,6 +42,8 @@ class Host(Struct, frozen=True):
     private: tuple[str, ...] = ()
     """Paths that no bot may read, wherever they lie."""
     pin: bool = True
+    strict: bool = False
+    """Whether a machine that lacks one of the sandbox's guards may not play."""
 
 
 class Fixture(Struct, frozen=True):

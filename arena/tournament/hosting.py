@@ -23,4 +23,4 @@ def open_host(config: Config, warn: Warn, pin: bool = True) -> Iterator[Host]:
         warn("this system does not say how long a bot waited for a CPU, so bots are charged wall time")
     private = (config.path.resolve().parent, *config.private_paths())
     with workspace() as folder:
-        yield Host(folder, config.sandbox != "off", tuple(map(str, private)), pin)
+        yield Host(folder, config.sandbox != "off", tuple(map(str, private)), pin, config.sandbox == "strict")

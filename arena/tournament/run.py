@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from typing import Protocol
 
 import trio
 
-from arena.errors import BadInput
+from arena.errors import BadInput, CannotGoOn
 from arena.nursery import open_nursery
 from arena.referee.data import Host, Record
 from arena.referee.system.cores import core_count
@@ -33,6 +34,8 @@ class Options:
     """Default: one for each core."""
     fresh: bool = False
     retry: Sequence[str] = ()
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then play in place of local ones."""
 
 
 class Listener(Protocol):
@@ -69,7 +72,15 @@ async def run_tournament(
 
 
 def open_workers(host: Host, options: Options, warn: Warn) -> AbstractAsyncContextManager[Workers]:
-    return local_workers(host, options.workers or core_count(), warn)
+    if options.scheduler is None:
+        return local_workers(host, options.workers or core_count(), warn)
+    if options.workers:
+        raise BadInput("--workers does not go with --scheduler, where all of the cluster's workers play")
+    if not find_spec("distributed"):
+        raise CannotGoOn("--scheduler needs Dask. Install arena with the extra: crazy-arena[cluster]")
+    from arena.tournament.cluster import cluster_workers
+
+    return cluster_workers(options.scheduler, host, warn)
 
 
 async def play_all(
