@@ -17,8 +17,9 @@ SHARE_OF_CLOCK = 0.4  # a safety stop, for a very slow machine or a very short c
 class Style(ABC):
     """What the search needs to know about a game."""
 
-    playouts: int  # for each decision. A count and not a time, so that a game can be repeated
+    playouts: int  # the most for a decision. A count and not a time, so that a game can be repeated
     turns: int  # the length of a playout
+    luck: float  # about the standard deviation of the gap between two moves in one guess
     wild_ranks: str
     urges: dict[str, float]  # how much a quick player likes each move
 
@@ -36,6 +37,10 @@ class Style(ABC):
             return next(move for move in game.legal if move[-1] == longest)
         return max(game.legal, key=lambda move: self.urges[move] + suits.count(move[-1]) / 2)
 
+    def likelihood(self, guess: Game) -> float:
+        """How much a guess counts."""
+        return 1
+
     @abstractmethod
     def burden(self, game: Game, seat: int) -> float:
         """How badly a seat stands in mid-hand."""
@@ -46,8 +51,9 @@ class Style(ABC):
 
 
 class EthiopianCrazy(Style):
-    playouts = 160
-    turns = 6
+    playouts = 400
+    turns = 8
+    luck = 25
     wild_ranks = "8J"
 
     def __init__(self) -> None:
@@ -56,6 +62,12 @@ class EthiopianCrazy(Style):
         for each in SUITS:
             self.urges |= {f"dump 7{each}": 6, f"play 2{each}": 1.5, f"play 8{each}": -5, f"play J{each}": -5}
         self.urges |= {"play AS": 4, "draw": -99}
+
+    def likelihood(self, guess: Game) -> float:
+        """Players hold on to wild cards and spend their 2s. The model knows only what the rules force."""
+        after = (guess.seat + guess.view(guess.seat)["direction"]) % guess.seats
+        ranks = "".join(guess.view(after)["hand"])[::2]
+        return math.pow(1.2, min(2, ranks.count("8") + ranks.count("J")) - 2 * ("2" in ranks))
 
     def burden(self, game: Game, seat: int) -> float:
         hand = game.view(seat)["hand"]
@@ -84,6 +96,7 @@ class EthiopianCrazy(Style):
 class CrazyEights(Style):
     playouts = 60
     turns = 7
+    luck = math.inf  # too few playouts to rule a move out
     wild_ranks = "8X"
 
     def __init__(self) -> None:
@@ -93,7 +106,8 @@ class CrazyEights(Style):
 
     def burden(self, game: Game, seat: int) -> float:
         view = game.view(seat)
-        hand, up, down = "".join(view["hand"])[::2], "".join(view["up"][seat])[::2], view["down"][seat]
+        hand, up = "".join(view["hand"])[::2], "".join(view["up"][seat])[::2]  # their ranks
+        down: int = view["down"][seat]
         return (
             1.05 * len(hand)
             + 2.7 * math.sqrt(len(hand))
@@ -137,21 +151,27 @@ def play_out(game: Game, style: Style, request: Request) -> float:
     return sum(burdens) / len(burdens) - ours
 
 
-def search(request: Request, style: Style, moves: list[str]) -> dict[str, float]:
-    """Each move's average lead. All moves meet the same guesses, so that much of the luck cancels."""
+def search(request: Request, style: Style, moves: list[str]) -> tuple[str, float]:
+    """The best move and its average lead. All moves meet the same guesses, so much of the luck cancels."""
     deadline = time.process_time() + SHARE_OF_CLOCK * request.time_ms / 1000
     model = Model(request)
     totals = dict.fromkeys(moves, 0.0)
-    guesses = 0
-    while guesses * len(moves) < style.playouts and time.process_time() < deadline:
-        guesses += 1
+    guesses = playouts = 0
+    while len(totals) > 1 and playouts < style.playouts and time.process_time() < deadline:
         guess = model.sample()
         guess.stop_after_hand()
-        for move in moves:
+        weight = style.likelihood(guess)
+        for move in totals:
             game = guess.copy()
             game.apply(move)
-            totals[move] += play_out(game, style, request)
-    return {move: total / max(1, guesses) for move, total in totals.items()}
+            totals[move] += weight * play_out(game, style, request)
+        guesses += 1
+        playouts += len(totals)
+        if guesses % 10 == 0:  # spend no more on moves that are further behind than luck explains
+            bar = max(totals.values()) - style.luck * math.sqrt(guesses)
+            totals = {move: total for move, total in totals.items() if total >= bar}
+    best = max(totals, key=totals.__getitem__)
+    return best, totals[best] / max(1, guesses)
 
 
 def candidates(request: Request) -> list[str]:
@@ -166,10 +186,9 @@ def choose(request: Request) -> str:
     moves = candidates(request)
     if len(moves) == 1:
         return moves[0]
-    leads = search(request, STYLES[request.variant], moves)
-    moves.sort(key=leads.__getitem__, reverse=True)
-    request.note = ", ".join(f"{move} {leads[move]:+.1f}" for move in moves[:3])
-    return moves[0]
+    move, lead = search(request, STYLES[request.variant], moves)
+    request.note = f"expects a lead of {lead:+.1f}"
+    return move
 
 
 if __name__ == "__main__":
