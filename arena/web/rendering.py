@@ -1,0 +1,69 @@
+"""Fills the templates that the report and the contest site share."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from arena.text import counted
+
+_STATIC = Path(__file__).with_name("static")
+_TAGS = {".css": "style", ".js": "script"}
+
+
+def render(template: str, /, **context: object) -> str:
+    """Everything in `context` is escaped, unless it is Markup."""
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def content_security_policy() -> str:
+    """A policy under which a page loads nothing, and runs only what `inline` put there.
+
+    A server adds what its own pages need, such as `form-action`, `connect-src` and `frame-ancestors`.
+    """
+    styles, scripts = (" ".join(map(_hash, sorted(_STATIC.glob(f"*{suffix}")))) for suffix in _TAGS)
+    return f"default-src 'none'; base-uri 'none'; img-src data:; style-src {styles}; script-src {scripts}"
+
+
+@cache
+def _inline(name: str) -> Markup:
+    """A stylesheet or script from static/, as an element."""
+    path = _STATIC / name
+    tag = _TAGS[path.suffix]
+    return Markup(f"<{tag}>{path.read_text(encoding='utf-8')}</{tag}>")
+
+
+def _hash(path: Path) -> str:
+    digest = hashlib.sha256(path.read_text(encoding="utf-8").encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
+
+
+def _duration(microseconds: float) -> str:
+    if microseconds < 999.5:
+        return f"{microseconds:.0f} µs"
+    return f"{microseconds / 1000:,.{int(microseconds < 99_950)}f} ms"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("arena.web"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals["inline"] = _inline
+    environment.filters |= {
+        "counted": counted,
+        "duration": _duration,
+        "number": "{:,.0f}".format,
+        "percent": "{:.0%}".format,
+    }
+    return environment

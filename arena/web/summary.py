@@ -1,0 +1,123 @@
+"""What the macros of templates/parts.html show, worked out from a results file and its standings."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from arena.results.standings import Row, Standings
+from arena.results.store import Store
+from arena.text import printable
+from arena.web.charts import Axis, axis_for, shade
+
+HEAT_MAP_BOTS = 40
+
+
+class Lead(NamedTuple):
+    """A bot's gap to the next in the standings."""
+
+    over: str
+    elo: float
+    margin: float | None
+
+    @property
+    def real(self) -> bool:
+        return self.margin is not None and self.elo > self.margin
+
+
+class Seat(NamedTuple):
+    games: int
+    wins: int
+
+
+class FirstFault(NamedTuple):
+    game: int
+    kind: str
+
+
+class Cell(NamedTuple):
+    share: float
+    shade: str
+
+
+@dataclass
+class BotSummary:
+    row: Row
+    lead: Lead | None
+    move_us: float | None
+    """The mean time charged for a request. None if it was never asked."""
+    asked: int
+    seats: list[Seat]
+    first_fault: FirstFault | None
+
+
+@dataclass
+class Summary:
+    name: str
+    variant: str
+    seats: int
+    games: int
+    verdict: str
+    remarks: list[str]
+    bots: dict[str, BotSummary]
+    """By name, best first."""
+    axis: Axis
+    rated: int
+    heat: dict[str, list[Cell | None]]
+    """For each of the best bots, its results against each of them: None where the two never met."""
+
+
+def summarise(store: Store, standings: Standings) -> Summary:
+    """It holds nothing private: no seed, source, note, stderr or fault's detail."""
+    rows = standings.rows
+    rated = [index for index, row in zip(standings.order, rows, strict=True) if row.elo is not None]
+    mapped = rated[:HEAT_MAP_BOTS]
+    return Summary(
+        name=printable(standings.name),
+        variant=standings.variant,
+        seats=store.setup.terms.seats,
+        games=standings.tally.total,
+        verdict=standings.verdict(),
+        remarks=standings.remarks(),
+        bots={row.bot: _bot(store, standings, place) for place, row in enumerate(rows)},
+        axis=axis_for([value for row in rows for value in (row.low, row.elo, row.high) if value is not None]),
+        rated=len(rated),
+        heat={
+            row.bot: [_cell(standings, bot, other) for other in mapped]
+            for row, bot in zip(rows, mapped, strict=False)
+        },
+    )
+
+
+def _bot(store: Store, standings: Standings, place: int) -> BotSummary:
+    row, index, tally = standings.rows[place], standings.order[place], standings.tally
+    entrant = store.field()[index]
+    by_seat = zip(tally.games_by_seat[:, index].tolist(), tally.wins_by_seat[:, index].tolist(), strict=True)
+    forfeited = tally.first_forfeit.get(index)
+    return BotSummary(
+        row=row,
+        lead=_lead(standings, place),
+        move_us=entrant.time_us / entrant.asked if entrant.asked else None,
+        asked=entrant.asked,
+        seats=[Seat(games, wins) for games, wins in by_seat],
+        first_fault=_first_fault(store, forfeited, row.bot) if forfeited else None,
+    )
+
+
+def _lead(standings: Standings, place: int) -> Lead | None:
+    below = standings.rows[place + 1 : place + 2]
+    if not below or below[0].elo is None:
+        return None
+    return Lead(below[0].bot, *standings.ratings.gap(*standings.order[place : place + 2]))
+
+
+def _first_fault(store: Store, number: int, name: str) -> FirstFault:
+    game = store.game(number)
+    kind = next(fault.kind for fault in game.record.faults if game.bots[fault.seat].name == name)
+    return FirstFault(number, kind)
+
+
+def _cell(standings: Standings, bot: int, other: int) -> Cell | None:
+    taken, given = standings.ratings.points[bot, other], standings.ratings.points[other, bot]
+    if bot == other or not taken + given:
+        return None
+    share = float(taken / (taken + given))
+    return Cell(share, shade(share))
