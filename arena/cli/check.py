@@ -1,1 +1,36 @@
-COMMANDS = ()
+"""`arena check`."""
+
+from typing import Annotated
+
+import typer
+
+from arena.cli.contest import ConfigOption, SeatsOption, VariantOption, chosen_bot, chosen_config
+from arena.cli.terminal import run_to_end, tell, warn
+from arena.games import VARIANTS
+from arena.tournament.check import check_bot
+from arena.tournament.hosting import open_host
+
+BotArgument = Annotated[str, typer.Argument(metavar="BOT", help="A script, a folder or a zip.")]
+
+
+def check(
+    bot: BotArgument, variant: VariantOption = None, seats: SeatsOption = None, contest: ConfigOption = None
+) -> None:
+    """Take a bot through the protocol and some games.
+
+    It plays in the sandbox and on the clock. With neither --variant nor --config, it plays every game.
+    """
+    variants = [variant] if variant is not None or contest else list(VARIANTS)
+    configs = [chosen_config(contest, each, seats) for each in variants]
+    snapshot = chosen_bot(bot, configs[0]).snapshot()
+    with open_host(configs[0], warn) as host:
+        for config in configs:
+            verdict = run_to_end(check_bot, snapshot, config.terms, host)
+            print(verdict.text, flush=True)
+            if not verdict.passed:
+                if config is not configs[0]:
+                    tell(f"If it is meant for one game only, add --variant {configs[0].terms.variant}")
+                raise typer.Exit(1)
+
+
+COMMANDS = (check,)

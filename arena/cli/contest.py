@@ -11,9 +11,10 @@ from arena.games import VARIANTS
 from arena.results.store import open_store
 from arena.text import suggestion
 from arena.tournament.config import Config, load_config, make_config
+from arena.tournament.entries import all_candidates
 from arena.tournament.field import Candidate
 from arena.tournament.snapshot import Snapshot
-from arena.tournament.sources import clean_name, find_bot, listed_bots
+from arena.tournament.sources import clean_name, find_bot
 
 VariantOption = Annotated[str | None, typer.Option(metavar="V", help=f"The game: {' or '.join(VARIANTS)}.")]
 SeatsOption = Annotated[int | None, typer.Option(metavar="N", help="Seats at the table.")]
@@ -57,7 +58,7 @@ def chosen_bot(text: str, config: Config) -> Candidate:
     kept = _kept_bot(config, text, None) or (name and _kept_bot(config, name, version))
     if kept:
         return kept
-    current = {candidate.name: candidate for candidate in listed_bots(config)}
+    current = {candidate.name: candidate for candidate in all_candidates(config)}
     if clean_name(text) not in current:
         raise BadInput(f"{text} is neither a file nor a bot of {config.path}{suggestion(text, current)}")
     return current[clean_name(text)]

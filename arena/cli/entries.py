@@ -1,1 +1,109 @@
-COMMANDS = ()
+"""`arena submit`, `entries` and `withdraw`."""
+
+import os
+import sys
+from dataclasses import replace
+from datetime import UTC, datetime
+from getpass import getpass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli.arguments import ConfigArgument
+from arena.cli.check import BotArgument
+from arena.cli.terminal import command_line, print_table, run_to_end, tell, warn
+from arena.errors import BadInput
+from arena.tournament.check import check_bot
+from arena.tournament.config import load_config
+from arena.tournament.entries import check_may_enter, enter, list_entries
+from arena.tournament.entries import withdraw as withdraw_entry
+from arena.tournament.hosting import open_host
+from arena.tournament.sources import clean_name, find_bot
+
+
+def submit(
+    bot: BotArgument,
+    to: Annotated[
+        str, typer.Option(metavar="CONFIG_OR_URL", help="The contest's config file, or its site's address.")
+    ],
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="The bot's name.  [default: its file's]")
+    ] = None,
+) -> None:
+    """Check a bot under a contest's rules, and enter a snapshot of it.
+
+    Submitting again under one name makes a new version. A site needs your token: it is asked for, unless
+    the environment variable ARENA_TOKEN holds it.
+    """
+    name = None if name is None else clean_name(name)
+    accepted = _submit_to_site(bot, to, name) if "://" in to else _submit_to_config(bot, Path(to), name)
+    if not accepted:
+        raise typer.Exit(1)
+
+
+def _submit_to_config(bot: str, config_file: Path, name: str | None) -> bool:
+    config, received = load_config(config_file), datetime.now(UTC)
+    source = find_bot(bot, private=config.private_paths())
+    source = replace(source, name=name or source.name)
+    check_may_enter(config, source.name, received)
+    snapshot = source.snapshot()
+    with open_host(config, warn) as host:
+        verdict = run_to_end(check_bot, snapshot, config.terms, host)
+    print(verdict.text)
+    if not verdict.passed:
+        print(f"It was not entered. Any earlier version of {source.name} stays in the contest.")
+        return False
+    entry = enter(config, snapshot, received)
+    if entry.submitted != received:
+        print(f"{entry.name} is unchanged: version {entry.version} was already entered in {config.name}.")
+        return True
+    replacing = f", in place of {entry.earlier[-1]}" if entry.earlier else ""
+    print(f"Entered {entry.name} in {config.name} as version {entry.version}{replacing}.", flush=True)
+    tell(f"To play its games, run: {command_line('tournament', config_file)}")
+    return True
+
+
+def _submit_to_site(bot: str, url: str, name: str | None) -> bool:
+    from arena.web.client import submit_to_site
+
+    source = find_bot(bot)
+    snapshot = source.snapshot()  # which also refuses what the site would
+    if source.path.is_dir():
+        filename, content = "bot.zip", snapshot.archive
+    else:
+        filename, content = source.path.name, source.path.read_bytes()
+    token = os.environ.get("ARENA_TOKEN") or (getpass("Your token: ") if sys.stdin.isatty() else "")
+    if not token:
+        raise BadInput("a site needs the token that its organiser gave you. Put it in ARENA_TOKEN.")
+    accepted, text = submit_to_site(url, filename, content, token, name)
+    print(text)
+    return accepted
+
+
+def entries(config_file: ConfigArgument) -> None:
+    """List the submitted bots and their versions."""
+    rows = [
+        [each.name, each.version, f"{each.submitted:%Y-%m-%d %H:%M:%S %Z}", " ".join(reversed(each.earlier))]
+        for each in list_entries(load_config(config_file))
+    ]
+    if rows:
+        print_table(rows, ["bot", "version", "submitted", "earlier versions"])
+    else:
+        tell(f"No bot has been submitted. To enter one: {command_line('submit', 'BOT', '--to', config_file)}")
+
+
+def withdraw(
+    config_file: ConfigArgument,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A submitted bot's name.")],
+) -> None:
+    """Take a submitted bot out of a contest.
+
+    It leaves the standings at the next `arena tournament`. Its games stay in the results file.
+    """
+    kept = withdraw_entry(load_config(config_file), clean_name(name))
+    print(f"Withdrew {clean_name(name)}.", flush=True)
+    tell(f"Its entry is kept as {kept}. The next `arena tournament` takes it out of the standings.")
+
+
+COMMANDS = (submit, entries, withdraw)

@@ -3,7 +3,8 @@
 import shlex
 import signal
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar, TypeVarTuple
 
 import trio
 
@@ -12,6 +13,9 @@ from arena.text import printable
 
 INTERRUPTED = 130
 
+_T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
+
 
 def tell(message: str) -> None:
     print(printable(message, keep="\n\t"), file=sys.stderr, flush=True)
@@ -19,6 +23,12 @@ def tell(message: str) -> None:
 
 def warn(message: str) -> None:
     tell(f"warning: {message}")
+
+
+def print_table(rows: Sequence[Sequence[object]], headings: Sequence[str]) -> None:
+    from tabulate import tabulate
+
+    print(tabulate([[printable(str(cell)) for cell in row] for row in rows], headings, disable_numparse=True))
 
 
 def command_line(*words: object) -> str:
@@ -48,3 +58,15 @@ def run_until_stopped(work: Callable[[], Awaitable[object]]) -> bool:
         return finished
 
     return trio.run(main)
+
+
+def run_to_end(work: Callable[[*_Arguments], Awaitable[_T]], *arguments: *_Arguments) -> _T:
+    """As `run_until_stopped`, for work with a result. Raises KeyboardInterrupt if it was stopped."""
+    results: list[_T] = []
+
+    async def keep_result() -> None:
+        results.append(await work(*arguments))
+
+    if not run_until_stopped(keep_result):
+        raise KeyboardInterrupt
+    return results[0]

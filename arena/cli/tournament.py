@@ -18,9 +18,9 @@ from arena.cli.standings import print_standings
 from arena.cli.terminal import INTERRUPTED, command_line, run_until_stopped, tell, warn
 from arena.results.file import run_lock
 from arena.tournament.config import load_config
+from arena.tournament.entries import all_candidates
 from arena.tournament.hosting import open_host
 from arena.tournament.run import Options, run_tournament
-from arena.tournament.sources import listed_bots
 
 
 def tournament(
@@ -43,7 +43,7 @@ def tournament(
     deals, a new bot or an edited one.
     """
     config = load_config(config_file)
-    candidates = listed_bots(config)
+    candidates = all_candidates(config)
     options = Options(workers=workers, fresh=fresh, retry=retry or (), scheduler=scheduler)
     with run_lock(config.results), open_host(config, warn, pin) as host, run_progress() as progress:
         finished = run_until_stopped(partial(run_tournament, config, candidates, host, options, progress))

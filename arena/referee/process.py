@@ -36,7 +36,9 @@ class CannotStart(CannotGoOn):
 class Process:
     """A running program. Its three descriptors never block."""
 
-    def __init__(self, group: Group, pipes: Sequence[int], scratch: Path, memory_mb: int) -> None:
+    def __init__(
+        self, group: Group, pipes: Sequence[int], folder: Path, scratch: Path, memory_mb: int
+    ) -> None:
         self.stdin, self.stdout, self.stderr = pipes
         self.group = group
         self.family = Family(group.leader)
@@ -44,6 +46,7 @@ class Process:
         """The limit for which it was killed, in words."""
         self.echo: Callable[[bytes], object] | None = None
         """Is given all that the program logs."""
+        self._folder = folder
         self._scratch = scratch
         self._memory_mb = memory_mb
         self._log = b""
@@ -61,7 +64,11 @@ class Process:
 
     def log_tail(self) -> str:
         self.drain_log()
-        return self._log.decode(errors="replace")
+        return self.readable(self._log)
+
+    def readable(self, log: bytes) -> str:
+        """Without the path of its snapshot, which means nothing to the bot's author."""
+        return log.decode(errors="replace").replace(f"{self._folder}/./", "").replace(f"{self._folder}/", "")
 
     def close_input(self) -> None:
         # The number stays taken, so that closing it again at the end hits nothing else.
@@ -115,7 +122,10 @@ async def running(
         scratch = ours.enter_context(scratch_folder(host))
         with ExitStack() as theirs:
             our_ends, (stdin, stdout, stderr) = _pipes(ours, theirs)
-            before_exec = [ours.enter_context(lifeline()), partial(pin_thread, core)]
+            before_exec: list[Callable[[], None]] = [
+                ours.enter_context(lifeline()),
+                partial(pin_thread, core),
+            ]
             if host.sandbox:
                 guards = confinement(
                     program=program,
@@ -145,7 +155,7 @@ async def running(
                 raise CannotGoOn("the system refused to confine or pin a bot's process") from None
         group = Group(child)
         ours.push_async_callback(group.aclose)
-        yield Process(group, our_ends, scratch, memory_mb)
+        yield Process(group, our_ends, folder, scratch, memory_mb)
 
 
 def _pipes(ours: AsyncExitStack, theirs: ExitStack) -> tuple[list[int], list[int]]:

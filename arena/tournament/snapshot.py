@@ -17,7 +17,7 @@ from arena.tournament.settings import Words, convert, parse_toml
 
 MAX_SNAPSHOT_BYTES = 100 << 20
 MAX_SNAPSHOT_FILES = 5000
-_MAX_DEPTH = 40
+MAX_DEPTH = 40
 _VERSION_DIGITS = 12
 
 
@@ -95,8 +95,8 @@ def _is_private(path: Path, private: Sequence[Path]) -> bool:
 
 def _walk(root: Path, folder: Path, private: Sequence[Path], prefix: str = "") -> Iterator[tuple[str, Path]]:
     """Yields folders too, so that they count towards the limit."""
-    if prefix.count("/") > _MAX_DEPTH:
-        raise BadInput(f"{root} has folders more than {_MAX_DEPTH} deep, or links that go in a circle")
+    if prefix.count("/") > MAX_DEPTH:
+        raise BadInput(f"{root} has folders more than {MAX_DEPTH} deep, or links that go in a circle")
     for path in folder.iterdir():
         if is_left_out(path, private):
             continue

@@ -14,7 +14,8 @@ from arena.shipped import house_bots
 from arena.text import printable, shortened, suggestion
 from arena.tournament.config import MAX_BOTS, Config
 from arena.tournament.settings import Text, Words, convert
-from arena.tournament.snapshot import Recipe, Snapshot, is_left_out, take_snapshot
+from arena.tournament.snapshot import Recipe, Snapshot, check_size, is_left_out, take_snapshot
+from arena.tournament.upload import is_zip, upload_snapshot
 
 MAX_NAME = 100
 _BUILTIN = "builtin:"
@@ -38,6 +39,9 @@ class Source:
     """If it does not build or start, whether the run stops or goes on without it."""
 
     def snapshot(self) -> Snapshot:
+        if is_zip(self.path.name) and self.path.is_file() and os.access(self.path, os.R_OK):
+            check_size(self.path, 1, self.path.stat().st_size)
+            return upload_snapshot(self.name, self.path.name, self.path.read_bytes(), self.recipe)
         return take_snapshot(self.name, self.path, self.recipe, self.private)
 
 

@@ -1,0 +1,148 @@
+"""Takes a bot through the handshake, every phase and some whole games, confined and on the clock."""
+
+import os
+import select
+import time
+from collections import Counter
+from random import Random
+from typing import NamedTuple
+
+import trio
+from msgspec.structs import replace
+
+from arena.games import VARIANTS
+from arena.nursery import open_nursery
+from arena.referee.data import Bot, Fixture, Host, Terms
+from arena.referee.game import Player, play_game
+from arena.referee.install import BotFailed, install
+from arena.referee.player import EXIT_SECONDS, BotPlayer
+from arena.referee.process import PIPE_BYTES, CannotStart, Process, running, watch
+from arena.referee.replies import Forfeit, Message
+from arena.referee.workspace import workspace
+from arena.text import counted, printable
+from arena.tournament.diagnosis import Failure, explained
+from arena.tournament.snapshot import Snapshot
+
+# A slow bot plays fewer games. Any bot plays more while it has yet to meet some phase.
+_ENOUGH_GAMES, _ENOUGH_SECONDS = 20, 3
+_MOST_GAMES, _MOST_SECONDS = 100, 15
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    text: str
+
+
+class _Examinee(BotPlayer):
+    """A bot's player that remembers what the verdict needs."""
+
+    def __init__(self, process: Process) -> None:
+        super().__init__(process)
+        self.request: Message = {}
+        self.answer: Message | None = None
+        self.phases: Counter[str] = Counter()
+        self.charges_us: list[int] = []
+        self.held_back = False
+        self._timed_out = False
+
+    def ask(self, request: Message, limit_ms: int) -> tuple[Message, int]:
+        self.request, self.answer = request, None
+        try:
+            self.answer, charged_us = super().ask(request, limit_ms)
+        except Forfeit as forfeit:
+            self._timed_out = forfeit.kind == "timeout"
+            raise
+        if request["type"] == "act":
+            self.phases[request["phase"]] += 1
+            self.charges_us.append(charged_us)
+        return self.answer, charged_us
+
+    def last_words(self) -> str:
+        # An answer stuck in a buffer comes out when the bot exits, and not by waiting.
+        if self._timed_out and not self._writes_within(EXIT_SECONDS):
+            self.hang_up()
+            self.held_back = self._writes_within(EXIT_SECONDS)
+        return super().last_words()
+
+    def _writes_within(self, seconds: float) -> bool:
+        poller = select.poll()
+        poller.register(self.process.stdout, select.POLLIN)
+        return bool(poller.poll(1000 * seconds) and os.read(self.process.stdout, PIPE_BYTES))
+
+
+class _Partner:
+    """Plays at random, and so also forgets to call, which lets the bot meet every phase."""
+
+    def __init__(self) -> None:
+        self._rng = Random(0)
+
+    def tell(self, message: Message) -> None:
+        pass
+
+    def ask(self, request: Message, limit_ms: int) -> tuple[Message, int]:
+        return {"id": request["id"], "move": self._rng.choice(request["legal"])}, 0
+
+    def last_words(self) -> str:
+        return ""
+
+
+async def check_bot(snapshot: Snapshot, terms: Terms, host: Host) -> Verdict:
+    """It has a workspace of its own, so a run may be using `host` meanwhile."""
+    with workspace() as folder:
+        host = replace(host, workspace=folder, private=(*host.private, host.workspace))
+        try:
+            await install(host, *snapshot)
+            outcome = await _examine(snapshot.bot, terms, host)
+        except BotFailed as error:
+            outcome = Failure(error.detail, error.stderr)
+        except CannotStart as error:
+            outcome = Failure(str(error))
+    passed = isinstance(outcome, str)
+    heading = f"{snapshot.bot.name} {'passed' if passed else 'failed'} at {terms.variant}"
+    body = outcome if isinstance(outcome, str) else explained(outcome)
+    return Verdict(passed, printable(f"{heading}, {terms.seats} seats.\n{body}", keep="\n\t"))
+
+
+async def _examine(bot: Bot, terms: Terms, host: Host) -> str | Failure:
+    async with running(host, bot, terms.limits.memory_mb) as process, open_nursery() as nursery:
+        nursery.start_soon(watch, lambda: [process])
+        outcome = await trio.to_thread.run_sync(_play, _Examinee(process), terms)
+        nursery.cancel_scope.cancel()
+    return outcome
+
+
+def _play(bot: _Examinee, terms: Terms) -> str | Failure:
+    try:
+        start_us = bot.greet(terms.limits.start_ms)
+    except Forfeit as fault:
+        return Failure(fault.detail, fault.stderr, fault.kind, bot.request, bot.answer, bot.held_back)
+    phases, partner, began = set(VARIANTS[terms.variant].phases), _Partner(), time.monotonic()
+    most_banked_ms = 0
+    for game in range(1, _MOST_GAMES + 1):
+        lineup = tuple(int(seat != game % terms.seats) for seat in range(terms.seats))
+        players: list[Player] = [partner if other else bot for other in lineup]
+        record = play_game(terms, Fixture(game, b"check %d" % game, 0, lineup), players)
+        for each in record.faults:
+            detail = f"{each.detail} That was in game {game}, at seat {each.seat}."
+            return Failure(detail, each.stderr, each.kind, bot.request, bot.answer, bot.held_back)
+        most_banked_ms = max(most_banked_ms, sum(taken for _, taken in record.overruns))
+        seconds = time.monotonic() - began
+        enough = game >= _ENOUGH_GAMES or seconds > _ENOUGH_SECONDS
+        if (enough and phases <= bot.phases.keys()) or seconds > _MOST_SECONDS:
+            break
+    return _summary(bot, terms, game, start_us, most_banked_ms)
+
+
+def _summary(bot: _Examinee, terms: Terms, games: int, start_us: int, most_banked_ms: int) -> str:
+    limits, charges = terms.limits, bot.charges_us or [0]
+    phases = ", ".join(f"{phase} {bot.phases[phase]:,}" for phase in VARIANTS[terms.variant].phases)
+    mean, slowest = sum(charges) / len(charges) / 1000, max(charges) / 1000
+    lines = [
+        f"  played    {counted(games, 'game')}; decisions by phase: {phases}",
+        f"  start-up  {start_us / 1000:,.0f} ms of the {limits.start_ms:,} allowed",
+        f"  a move    {mean:,.2f} ms on average and {slowest:,.1f} at most, of the {limits.move_ms:,} allowed",
+        f"  the bank  at most {most_banked_ms:,} ms in a game, of the {limits.bank_ms:,} allowed",
+    ]
+    if most_banked_ms > limits.bank_ms / 2:
+        lines.append("It uses much of its bank: it may lose on time in a long game, or on a slower machine.")
+    return "\n".join(lines)
