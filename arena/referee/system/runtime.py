@@ -42,18 +42,24 @@ _SYSTEM_FILES = (
     "proc/cpuinfo",
     "sys/devices/system/cpu",
 )
+# pyenv's programs on PATH are scripts in its shims folder, which need these to choose a version.
+_PYENV_PARTS = ("bin", "libexec", "plugins", "pyenv.d", "shims", "version", "versions")
 _PACKAGES = ("arena", "arena_bot")
 
 
 @lru_cache(maxsize=256)
 def runtime(program: str, private: tuple[Path, ...]) -> tuple[Path, ...]:
     """Resolved paths that let `program` run and that lead to none of the resolved `private` ones."""
-    roots = set(_common_roots())
+    named: set[Path] = set()
     for executable in (Path(program), *_interpreter(Path(program))):
-        roots.update(_installations(executable))
+        named.update(_installations(executable))
         real = Path(os.path.realpath(executable))
         if _is_executable(real) and not any(map(real.is_relative_to, private)):
-            roots.add(real)
+            named.add(real)
+    # The config's folder is private but holds other things too, such as a venv. The innermost private
+    # paths stay shut even if a bot names an installation there: it would be another bot's.
+    sealed = [path for path in private if not any(path in other.parents for other in private)]
+    roots = _common_roots() | {root for root in named if not any(map(root.is_relative_to, sealed))}
     return tuple(part for root in sorted(roots) for part in without(root, private))
 
 
@@ -82,6 +88,9 @@ def _common_roots() -> frozenset[Path]:
     paths += map(Path, site.getsitepackages())
     for prefix in (sys.prefix, sys.base_prefix):
         paths += _parts(Path(prefix).resolve())
+    # A build's own script may run any tool on PATH.
+    for folder in filter(Path.is_absolute, map(Path, os.get_exec_path())):
+        paths += _installation_around(folder)
     return frozenset(path.resolve() for path in paths if os.access(path, os.F_OK))
 
 
@@ -105,9 +114,14 @@ def _installations(executable: Path) -> Iterator[Path]:
     if base := re.search(r"^home *= *(/[^\0\n]*)", _head(executable.parent.parent / "pyvenv.cfg"), re.M):
         folders.append(Path(base[1]))
     for folder in folders:
-        prefix = Path(os.path.realpath(folder)).parent
-        if folder.name == "bin" and _is_installation(prefix):
-            yield from _parts(prefix)
+        yield from _installation_around(folder)
+
+
+def _installation_around(programs: Path) -> list[Path]:
+    prefix = Path(os.path.realpath(programs)).parent
+    if programs.name == "shims" and os.access(prefix / "libexec" / "pyenv", os.X_OK):
+        return _unlinked([prefix / part for part in _PYENV_PARTS])
+    return _parts(prefix) if programs.name == "bin" and _is_installation(prefix) else []
 
 
 def _is_installation(prefix: Path) -> bool:
@@ -119,7 +133,11 @@ def _parts(prefix: Path) -> list[Path]:
         parts = [*prefix.glob("lib/python3*"), *prefix.glob("lib/libpython3*"), prefix / "pyvenv.cfg"]
     else:
         parts = [prefix / part for part in _PARTS]
-    # A build can make a link named lib, and point it anywhere.
+    return _unlinked(parts)
+
+
+def _unlinked(parts: list[Path]) -> list[Path]:
+    """A build can make a link named lib, and point it anywhere."""
     return [part for part in parts if os.path.realpath(part) == str(part) and os.access(part, os.F_OK)]
 
 

@@ -3,8 +3,10 @@
 import ctypes
 import errno
 import fcntl
+import mmap
 import os
 import socket
+import subprocess
 import sys
 import tempfile
 import termios
@@ -20,31 +22,32 @@ _ALLOWED = """
     poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
     eventfd eventfd2 signalfd signalfd4 timerfd_create timerfd_settime timerfd_gettime
     sendto recvfrom recvmsg shutdown getsockname getpeername getsockopt
-    brk mmap munmap mremap mprotect madvise msync membarrier pkey_alloc pkey_free pkey_mprotect
+    brk munmap mremap mprotect madvise msync membarrier pkey_alloc pkey_free pkey_mprotect
     fork vfork execve execveat exit exit_group wait4 waitid
     set_tid_address set_robust_list rseq arch_prctl riscv_flush_icache restart_syscall
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
     kill tkill tgkill pause alarm getitimer setitimer
-    timer_create timer_settime timer_gettime timer_getoverrun timer_delete
-    clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage
+    timer_settime timer_gettime timer_getoverrun timer_delete
+    clock_getres nanosleep gettimeofday time times getrusage
     getpid getppid gettid getpgrp getpgid getsid getuid geteuid getgid getegid getresuid getresgid getgroups
     setuid setgid setreuid setregid setresuid setresgid getrlimit setrlimit getpriority
     sched_yield sched_getaffinity sched_getparam sched_getscheduler
     sched_get_priority_min sched_get_priority_max getcpu getrandom uname sysinfo
 """
-_CHMOD = "chmod fchmod fchmodat"
-# Landlock cannot keep these to a folder, and ordinary tools give up if they fail. They succeed and do nothing.
-_IGNORED = "chown fchown lchown fchownat utime utimes futimesat utimensat flock setpgid"
+# Landlock cannot confine these, and ordinary tools give up if they fail. They succeed and do nothing.
+_IGNORED = "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat flock setpgid"
 # Named only so that the error is the one that a program or its author expects.
 _FORBIDDEN = "socket connect bind setsid ptrace unshare setpriority sched_setaffinity sched_setscheduler"
 _UNSUPPORTED = """
     fallocate setxattr lsetxattr fsetxattr getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr
 """
+_FCNTLS = "F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL F_SETFL F_GETLK F_OFD_GETLK F_GETPIPE_SZ"
 
 _MACHINES = ("x86_64", "aarch64", "riscv64")  # the numbers below are the same on all of these
 _CLONE_FILES, _CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x400, 0x8000, 0x10000, 0x7E020000
 _FUTEX_WAIT, _FUTEX_WAIT_BITSET, _FUTEX_PRIVATE, _FUTEX_COMMAND = 0, 9, 0x80, 0x7F
 _PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME, _PR_SET_SECCOMP = 1, 15, 16, 22
+_CPU_CLOCK, _CLOCK_OF_THREAD, _CLOCK_OF_SELF = 0x80000000, 0x4, 0xFFFFFFF8  # parts of a clockid_t
 _MODE_FILTER = 2
 _INT = 0xFFFFFFFF
 _INSTRUCTION_BYTES = 8
@@ -67,6 +70,9 @@ def available() -> bool:
     try:
         import pyseccomp  # noqa: F401 - slow to import, and raises without libseccomp
     except (ImportError, RuntimeError):
+        # It finds the library by running ldconfig, and takes a lack of descriptors or processes for a
+        # missing library. This raises in that case, so that a crowded machine cannot drop the guard.
+        subprocess.run([sys.executable, "-S", "-c", ""], input=b"", capture_output=True, check=False)
         return False
     # A kernel that takes filters gets as far as objecting to the null pointer.
     _libc.prctl(_PR_SET_SECCOMP, ctypes.c_ulong(_MODE_FILTER), None)
@@ -88,13 +94,14 @@ def program() -> Program:
                 rules.add_rule(action, number, *tests)
 
     add(pyseccomp.ALLOW, _ALLOWED)
-    for name, match in _allowed_uses():
-        add(pyseccomp.ALLOW, name, match)
+    for names, *matches in _allowed_uses():
+        add(pyseccomp.ALLOW, names, *matches)
     add(pyseccomp.ERRNO(0), _IGNORED)
-    add(pyseccomp.ERRNO(0), _CHMOD)
     for lock in (fcntl.F_SETLK, fcntl.F_SETLKW, fcntl.F_OFD_SETLK, fcntl.F_OFD_SETLKW):
         add(pyseccomp.ERRNO(0), "fcntl", (1, _INT, lock))
     add(pyseccomp.ERRNO(errno.EPERM), _FORBIDDEN)
+    shared_memory = mmap.MAP_SHARED | mmap.MAP_ANONYMOUS
+    add(pyseccomp.ERRNO(errno.EPERM), "mmap", (3, shared_memory, shared_memory))
     add(pyseccomp.ERRNO(errno.EOPNOTSUPP), _UNSUPPORTED)
     with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
@@ -109,23 +116,29 @@ def enforce(compiled: Program) -> None:
         raise OSError(ctypes.get_errno(), "the seccomp filter was refused")
 
 
-def _allowed_uses() -> Iterator[tuple[str, _Match]]:
+def _allowed_uses() -> Iterator[tuple[str, *tuple[_Match, ...]]]:
     """Calls that are harmless only with certain arguments."""
     # A thread must share its descriptors, because the watcher looks at one table for each process.
     checked = _CLONE_NAMESPACES | _CLONE_PARENT | _CLONE_THREAD
     yield "clone", (0, checked, 0)
     yield "clone", (0, checked | _CLONE_FILES, _CLONE_THREAD | _CLONE_FILES)
-    # A shared futex in a library that two bots map would let one wake the other. Joining a thread waits on one.
+    # Shared memory keeps its pages while any part of it is mapped, where the watcher cannot count them.
+    for flag in (mmap.MAP_SHARED, mmap.MAP_ANONYMOUS):
+        yield "mmap", (3, flag, 0)
+    # The CPU clock of another process would show which seat had to think.
+    for mask, value in ((_CPU_CLOCK, 0), (_CLOCK_OF_THREAD,) * 2, (_CLOCK_OF_SELF,) * 2):
+        yield "clock_gettime clock_nanosleep timer_create", (0, mask, value)
+    # A shared futex in a library would let one bot wake another. Joining a thread only waits on one.
     yield "futex", (1, _FUTEX_PRIVATE, _FUTEX_PRIVATE)
     for wait in (_FUTEX_WAIT, _FUTEX_WAIT_BITSET):
         yield "futex", (1, _FUTEX_COMMAND, wait)
     # One of a datagram pair could send to any named socket.
     for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
-        yield "socketpair", (1, 0xF, kind)
+        yield "socketpair", (0, _INT, socket.AF_UNIX), (1, 0xF, kind)
     yield "prlimit64", (0, _INT, 0)
     for option in (_PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME):
         yield "prctl", (0, _INT, option)
-    for name in ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL", "F_GETPIPE_SZ"):
+    for name in _FCNTLS.split():
         yield "fcntl", (1, _INT, getattr(fcntl, name))
     for name in ("TCGETS", "TIOCGWINSZ", "FIONREAD", "FIONBIO", "FIOCLEX", "FIONCLEX"):
         yield "ioctl", (1, _INT, getattr(termios, name))

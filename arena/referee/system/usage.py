@@ -21,7 +21,6 @@ MB = 1 << 20
 _GONE = (FileNotFoundError, ProcessLookupError)
 _FIGURE = re.compile(rb"^(\w+):\s+(\d+)", re.M)
 _DELETED_MAP = re.compile(rb"(\w+)-(\w+) \S+ (\w+) \S+ (\d+) +(.*) \(deleted\)")
-_SHARED_MEMORY = b"/dev/zero"  # how /proc names an anonymous shared map
 
 
 class _Hidden(Exception):
@@ -60,9 +59,7 @@ def _measures(pids: Sequence[int], scratch: Path, memory_mb: int) -> Iterator[tu
     processes = {pid: process for pid in pids if (process := _process(pid))}
     yield sum(p.status[b"Threads"] for p in processes.values()), MAX_THREADS, "{} threads", ""
 
-    shared, unnamed = _deleted_maps(list(processes.values()), scratch)
-    memory = _memory(processes, memory_mb * MB - shared) + shared
-    yield _megabytes(memory), memory_mb, "{} MB of memory", " MB"
+    yield _megabytes(_memory(processes, memory_mb * MB)), memory_mb, "{} MB of memory", " MB"
 
     opened = [file for process in processes.values() for file in _open_files(process)]
     yield len(opened), MAX_OPEN_FILES, "{} open files", ""
@@ -70,7 +67,8 @@ def _measures(pids: Sequence[int], scratch: Path, memory_mb: int) -> Iterator[tu
     named = list(islice(_walk(scratch), MAX_SCRATCH_FILES + 1))
     deleted = [file for file in opened if stat.S_ISREG(file.st_mode) and file.st_nlink == 0]
     yield len(named), MAX_SCRATCH_FILES, "{} or more files in TMPDIR", ""
-    sizes = unnamed | {file.st_ino: file.st_blocks * 512 for file in named + deleted}
+    sizes = _deleted_maps(list(processes.values()), scratch)
+    sizes |= {file.st_ino: file.st_blocks * 512 for file in named + deleted}
     yield _megabytes(sum(sizes.values())), MAX_SCRATCH_MB, "{} MB of space in TMPDIR", " MB"
 
 
@@ -138,25 +136,20 @@ def _borrows_memory(child: _Process, parent: _Process | None) -> bool:
     return any(b"\nState:\tD" in _read(thread / "status") for thread in _list(parent.folder / "task"))
 
 
-def _deleted_maps(processes: Sequence[_Process], scratch: Path) -> tuple[int, dict[int, int]]:
-    """Bytes of shared memory, and of each deleted scratch file that is mapped, by inode.
-
-    They count at their mapped size: their pages can be held without being resident in any process.
-    """
-    shared: dict[int, int] = {}
-    files: dict[int, int] = {}
+def _deleted_maps(processes: Sequence[_Process], scratch: Path) -> dict[int, int]:
+    """The bytes of each deleted scratch file, by inode, as far as a map of it reaches."""
+    sizes: dict[int, int] = {}
+    inside = os.fsencode(scratch.resolve()) + b"/"
     for process in processes:
         maps = _read(process.folder / "maps")
         if b" (deleted)" not in maps:
             continue
-        inside = os.fsencode(scratch.resolve()) + b"/"
         for found in filter(None, map(_DELETED_MAP.fullmatch, maps.split(b"\n"))):
             start, end, offset, inode, name = found.groups()
-            if name == _SHARED_MEMORY or name.startswith(inside):
-                sizes = shared if name == _SHARED_MEMORY else files
+            if name.startswith(inside):
                 reach = int(offset, 16) + int(end, 16) - int(start, 16)
                 sizes[int(inode)] = max(reach, sizes.get(int(inode), 0))
-    return sum(shared.values()), files
+    return sizes
 
 
 def _open_files(process: _Process) -> Iterator[os.stat_result]:

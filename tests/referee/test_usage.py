@@ -1,0 +1,176 @@
+"""The limits that are watched from outside, over all of a bot's processes."""
+
+import subprocess
+import sys
+import textwrap
+from contextlib import ExitStack
+
+import pytest
+
+from arena.referee.system import usage
+from arena.referee.system.family import Family
+from tests.support import arena, export, write, write_config
+
+pytestmark = pytest.mark.skipif(not usage.available(), reason="needs Linux's /proc")
+
+MEMORY_MB = 64
+
+# Every child ends when its parent does, and none forks again.
+TOOLS = """
+import mmap, os, sys, threading
+MB = 1 << 20
+scratch = os.environ["TMPDIR"]
+
+def children(count, action=lambda: None):
+    (parent_gone, parent_here), (await_ready, ready) = os.pipe(), os.pipe()
+    for _ in range(count):
+        if os.fork() == 0:
+            os.close(parent_here)
+            kept = action()
+            os.write(ready, b"x")
+            os.read(parent_gone, 1)
+            os._exit(0)
+        os.read(await_ready, 1)
+
+def fill(megabytes):
+    with open(f"{scratch}/{os.getpid()}", "wb") as file:
+        for _ in range(megabytes):
+            file.write(bytes(MB))
+"""
+
+# No process or file is over a limit by itself.
+HOGS = {
+    "memory": ("children(4, lambda: b'x' * (20 * MB))", "MB of memory, over the limit of 64 MB"),
+    "processes": ("children(70)", "processes, over the limit of 64"),
+    "scratch": ("children(2, lambda: fill(130))", "MB of space in TMPDIR, over the limit of 256 MB"),
+}
+
+BOT = """
+import time
+from arena_bot import run
+
+def choose(request):
+    if not request.state:
+        request.state["done"] = True
+        {action}
+        time.sleep({linger})
+    return request.legal[0]
+
+run(choose)
+"""
+
+
+def test_a_bot_that_passes_a_limit_through_its_children_forfeits_and_is_told_why(tmp_path):
+    write(tmp_path / "modest.py", TOOLS + BOT.format(action="children(2, lambda: fill(1))", linger=0))
+    for name, (action, _) in HOGS.items():
+        write(tmp_path / f"{name}.py", TOOLS + BOT.format(action=action, linger=30))
+    limits = {"move_ms": 60_000, "start_ms": 60_000, "memory_mb": MEMORY_MB, "max_faults": 1}
+    config = write_config(tmp_path, ["*.py"], variant="crazy-eights", deals=1, limits=limits)
+    arena("tournament", config, "--workers", 1)
+    (game,) = export(config)
+    faults = {game["bots"][fault["seat"]]: fault for fault in game["faults"]}
+    assert faults.keys() == HOGS.keys()
+    for name, (_, words) in HOGS.items():
+        assert faults[name]["kind"] == "crash"
+        assert words in faults[name]["detail"]
+
+
+@pytest.fixture
+def breach_after(tmp_path):
+    """Runs some code in a process group of its own, and gives the watcher's verdict while it still lives."""
+    with ExitStack() as stack:
+
+        def verdict(code, memory_mb=MEMORY_MB):
+            script = f"{TOOLS}\n{textwrap.dedent(code)}\nprint('ready', flush=True)\nsys.stdin.read()"
+            child = subprocess.Popen(
+                [sys.executable, "-S", "-c", script],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={"TMPDIR": str(tmp_path)},
+                start_new_session=True,
+            )
+            assert stack.enter_context(child).stdout.readline() == b"ready\n"
+            return usage.breach(Family(child.pid).find_members(), tmp_path, memory_mb)
+
+        yield verdict
+
+
+def test_memory_that_forks_share_counts_once(breach_after):
+    assert breach_after("kept = b'x' * (30 * MB); children(4)") is None
+
+
+def test_memory_that_is_reserved_and_unused_does_not_count(breach_after):
+    assert breach_after("kept = mmap.mmap(-1, 200 * MB, mmap.MAP_PRIVATE)") is None
+
+
+def test_one_process_can_pass_the_memory_limit(breach_after):
+    assert "MB of memory" in breach_after("kept = b'x' * (70 * MB)")
+
+
+@pytest.mark.parametrize(
+    ("count", "verdict"), [(63, None), (64, "it used 65 processes, over the limit of 64")]
+)
+def test_the_process_limit_is_exact(breach_after, count, verdict):
+    assert breach_after(f"children({count})", memory_mb=512) == verdict
+
+
+def test_threads_count_over_all_processes(breach_after):
+    code = """
+        def start_threads():
+            for _ in range(130):
+                threading.Thread(target=threading.Event().wait, daemon=True).start()
+        children(2, start_threads)
+    """
+    assert breach_after(code) == "it used 263 threads, over the limit of 256"
+
+
+def test_open_files_count_over_all_processes(breach_after):
+    assert "open files" in breach_after("children(6, lambda: [os.dup(0) for _ in range(200)])")
+
+
+def test_files_in_tmpdir_are_counted_in_folders_too(breach_after):
+    code = """
+        os.makedirs(f"{scratch}/a/b")
+        open(f"{scratch}/file", "w").close()
+        for number in range(4096):
+            os.link(f"{scratch}/file", f"{scratch}/a/b/{number}")
+    """
+    assert "files in TMPDIR, over the limit of 4096" in breach_after(code)
+
+
+def test_a_deleted_file_that_is_still_open_takes_space(breach_after, monkeypatch):
+    monkeypatch.setattr(usage, "MAX_SCRATCH_MB", 2)
+    code = "fill(3); kept = open(f'{scratch}/{os.getpid()}'); os.unlink(kept.name)"
+    assert "space in TMPDIR" in breach_after(code)
+
+
+def test_a_deleted_file_that_is_only_mapped_takes_space(breach_after, monkeypatch):
+    monkeypatch.setattr(usage, "MAX_SCRATCH_MB", 2)
+    code = """
+        fill(3)
+        with open(f"{scratch}/{os.getpid()}") as file:
+            kept = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+        os.unlink(file.name)
+        os.closerange(3, 20)
+    """
+    assert "space in TMPDIR" in breach_after(code)
+
+
+def test_a_link_in_tmpdir_is_not_followed(breach_after):
+    assert breach_after("os.symlink(scratch, f'{scratch}/loop')") is None
+
+
+def test_a_folder_too_deep_to_look_into_is_a_breach(breach_after):
+    code = """
+        os.chdir(scratch)
+        for _ in range(20):
+            os.mkdir("x" * 250)
+            os.chdir("x" * 250)
+    """
+    assert "nested too deep" in breach_after(code)
+
+
+def test_a_process_that_has_ended_uses_nothing(tmp_path):
+    with subprocess.Popen(["true"]) as child:
+        child.wait()
+    assert usage.breach([child.pid], tmp_path / "removed", MEMORY_MB) is None
