@@ -1,1 +1,90 @@
-COMMANDS = ()
+"""`arena serve` and `arena token`."""
+
+from collections import Counter
+from functools import partial
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from arena.cli.arguments import ConfigArgument, SchedulerOption, WorkersOption
+from arena.cli.terminal import INTERRUPTED, command_line, run_until_stopped, tell, warn
+from arena.errors import BadInput, CannotGoOn
+from arena.results.file import run_lock
+from arena.tournament.config import load_config
+from arena.tournament.hosting import open_host
+from arena.tournament.run import Options
+from arena.tournament.sources import clean_name, listed_bots
+from arena.web.tokens import issue_tokens, read_digests
+
+_WEB_MODULES = ("hypercorn", "markdown_it", "python_multipart", "starlette")
+
+
+def serve(
+    config_file: ConfigArgument,
+    address: Annotated[
+        str, typer.Option("--host", metavar="H", help="The address to listen on.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="P", help="The port. With 0, the system picks one.")
+    ] = 8000,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Host the contest site: live standings, replays and submissions.
+
+    It plays the games too, and takes in each new bot by itself. Entrants need a secret from `arena token`.
+    """
+    config = load_config(config_file)
+    if config.seed is not None:
+        raise BadInput(
+            f"{config_file} sets seed, so a new version of a bot would meet cards that replays have shown. "
+            "Remove that line, and a secret seed is made."
+        )
+    if not address:
+        raise BadInput("--host is empty. To listen on every address, give 0.0.0.0")
+    if not all(map(find_spec, _WEB_MODULES)):
+        raise CannotGoOn(
+            "the site needs the extra `web`. In a clone of arena, run: pip install '.[web]'\n"
+            "Or, by its git URL: pip install 'crazy-arena[web] @ git+URL'"
+        )
+    from arena.web.site.server import listen, serve_site
+
+    options = Options(workers=workers, scheduler=scheduler)
+    with run_lock(config.results), listen(address, port) as listener, open_host(config, warn) as host:
+
+        def ready() -> None:
+            shown = f"[{address}]" if ":" in address else address
+            print(f"Serving {config.name} at http://{shown}:{listener.getsockname()[1]}", flush=True)
+            if not read_digests(config):
+                tell(f"To let entrants in, run: {command_line('token', config_file)} NAME...")
+
+        run_until_stopped(partial(serve_site, config, host, options, listener, tell, ready))
+    tell("\nStopped. Run the same command to go on from here.")
+    raise typer.Exit(INTERRUPTED)
+
+
+def token(
+    config_file: ConfigArgument,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="The name of each entrant's bot.")],
+) -> None:
+    """Print a secret for each entrant of the site: the name, a tab and the token.
+
+    A new token replaces the old one at once. Only a hash is kept, so it cannot be shown again.
+    """
+    config = load_config(config_file)
+    names = [clean_name(name) for name in names]
+    listed = {source.name for source in listed_bots(config)}
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise BadInput(f"{name} is given more than once")
+        if name in listed:
+            raise BadInput(f"{name} is a bot that {config_file} lists, so no entrant can have that name")
+    earlier = read_digests(config)
+    for name, secret in issue_tokens(config, names).items():
+        print(f"{name}\t{secret}")
+        if name in earlier:
+            tell(f"The old token of {name} no longer works.")
+
+
+COMMANDS = (serve, token)

@@ -1,7 +1,6 @@
 """The entrants' secrets. Only their hashes are kept, in a dot-file of the entries folder."""
 
 import hashlib
-import os
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from arena.errors import BadInput
+from arena.files import replace_file
 from arena.referee.workspace import locked
 from arena.tournament.config import Config
 
@@ -40,7 +40,8 @@ def issue_tokens(config: Config, names: Sequence[str]) -> dict[str, str]:
     config.entries.mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(config.entries):
         digests = read_digests(config) | {name: _digest(token) for name, token in tokens.items()}
-        _replace(_path(config), msgspec.json.format(msgspec.json.encode(_File(FORMAT, digests))))
+        content = msgspec.json.format(msgspec.json.encode(_File(FORMAT, digests)))
+        replace_file(_path(config), content, mode=0o600)
     return tokens
 
 
@@ -78,13 +79,3 @@ def _path(config: Config) -> Path:
 def _digest(token: str) -> str:
     # 160 random bits need no salt or slow hash, and the time taken to compare hashes tells nothing.
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_suffix(".new")
-    draft.touch(mode=0o600)
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)

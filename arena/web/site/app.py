@@ -1,0 +1,47 @@
+"""The routes as one application, and what it answers when one of them fails."""
+
+from http import HTTPStatus
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp
+
+from arena.errors import BadInput, CannotGoOn
+from arena.tournament.field import Warn
+from arena.web.site import entrants, pages
+from arena.web.site.context import Site, page
+from arena.web.site.guards import with_lingering, with_safe_headers
+
+
+def make_app(site: Site, warn: Warn) -> ASGIApp:
+    async def failed(request: Request, error: Exception) -> Response:
+        warn(f"a request could not be answered: {error}")
+        # The cause names the organiser's files, and it may be what a page would fail on again.
+        problem = {"error": "The site has failed. The cause is in the organiser's log."}
+        return JSONResponse(problem, HTTPStatus.INTERNAL_SERVER_ERROR)
+
+    app = Starlette(
+        routes=[*pages.ROUTES, *entrants.ROUTES],
+        exception_handlers={HTTPException: _refused, ClientDisconnect: _abandoned}
+        | dict.fromkeys((BadInput, CannotGoOn, OSError), failed),
+    )
+    app.router.redirect_slashes = False  # behind a proxy it would redirect to plain HTTP
+    app.state.site = site
+    return with_lingering(with_safe_headers(app))
+
+
+async def _refused(request: Request, refusal: Exception) -> Response:
+    assert isinstance(refusal, HTTPException)
+    status, path = HTTPStatus(refusal.status_code), request.scope["path"]
+    if path.startswith("/api/"):
+        return JSONResponse({"error": refusal.detail}, status, refusal.headers)
+    if path in ("/submit", "/sign-in", "/source") and status != HTTPStatus.METHOD_NOT_ALLOWED:
+        return await entrants.submit_page(request, refusal)
+    message = "There is no such page." if refusal.detail == status.phrase else refusal.detail
+    return await page(request, "error", status, refusal.headers, heading=status.phrase, message=message)
+
+
+async def _abandoned(request: Request, error: Exception) -> Response:
+    return Response(status_code=HTTPStatus.BAD_REQUEST)

@@ -1,0 +1,75 @@
+"""The standings, worked out in the background so that no page waits for them."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import trio
+
+from arena.errors import BadInput, CannotGoOn
+from arena.results.file import connect
+from arena.results.standings import compute_standings
+from arena.results.store import Store, open_store
+from arena.tournament.config import Config
+from arena.web.site.runner import Progress, Runner
+from arena.web.summary import Summary, summarise
+
+_LEAST_PAUSE_SECONDS = 0.5
+_PAUSE_PER_WORK = 9
+"""So the standings take at most a tenth of one core from the games."""
+
+
+@dataclass(frozen=True)
+class Board:
+    """The contest at one moment. Before its first run there is no summary."""
+
+    progress: Progress
+    as_json: dict[str, Any]
+    summary: Summary | None = None
+    _store: Store | None = None
+
+    def outsiders(self) -> dict[str, bool]:
+        """The entries whose newest version is not in the standings, and whether it failed to start."""
+        bots = self.summary.bots if self.summary else {}
+        return {
+            name: (name, version) in self.progress.tried
+            for name, version in sorted(self.progress.entered)
+            if name not in bots or bots[name].row.version != version
+        }
+
+    @contextmanager
+    def open_store(self) -> Iterator[Store]:
+        """The bots and tables of this moment, which are slow to load in a long contest, and live games."""
+        assert self._store
+        with connect(self._store.path, write=False) as db:
+            store = copy.copy(self._store)
+            store.db = db
+            yield store
+
+
+class Scorer:
+    def __init__(self, config: Config, runner: Runner) -> None:
+        self._config, self._runner = config, runner
+        self.board = self._read()
+
+    async def keep_up(self) -> None:
+        while True:
+            began = trio.current_time()
+            if self._runner.progress != self.board.progress:
+                try:
+                    self.board = await trio.to_thread.run_sync(self._read)
+                except (BadInput, CannotGoOn, OSError) as error:
+                    self._runner.warn(f"the site's standings are out of date: {error}")
+            await trio.sleep(max(_LEAST_PAUSE_SECONDS, _PAUSE_PER_WORK * (trio.current_time() - began)))
+
+    def _read(self) -> Board:
+        config = self._config
+        progress = self._runner.progress  # first, so that "finished" never stands over older standings
+        if not config.results.exists():
+            nothing = {"name": config.name, "variant": config.terms.variant, "games": 0, "standings": []}
+            return Board(progress, nothing)
+        with open_store(config.results, check=False) as store:
+            standings = compute_standings(store)
+            return Board(progress, standings.as_json(), summarise(store, standings), store)

@@ -1,0 +1,65 @@
+"""The shipped docs as pages of the site, with their links to each other and to the starters."""
+
+import posixpath
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+
+from arena.games import VARIANTS
+from arena.shipped import ROOT, house_bots
+
+PAGES = {name: f"docs/{name}.md" for name in (*VARIANTS, "writing-a-bot", "ratings")}
+PAGES["protocol"] = "protocol/README.md"
+
+
+class Page(NamedTuple):
+    title: str
+    sections: list[tuple[str, str]]
+    """The anchor and the heading of each."""
+    html: Markup
+
+
+@cache
+def examples() -> dict[str, Path]:
+    """The starters and house bots, by the name under which they are downloaded."""
+    starters = sorted(path for path in (ROOT / "protocol/starters").glob("[!._]*") if path.suffix != ".toml")
+    return {
+        path.name + (".zip" if path.is_dir() else ""): path for path in (*starters, *house_bots().values())
+    }
+
+
+@cache
+def page(name: str) -> Page:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    tokens = parser.parse((ROOT / PAGES[name]).read_text(encoding="utf-8"))
+    title, tokens = tokens[1].content, tokens[3:]  # the template sets the first heading
+    sections = []
+    for index, token in enumerate(tokens):
+        token.attrs.pop("style", None)  # a column's alignment, which the pages' policy would block
+        if token.type == "heading_open":
+            heading = tokens[index + 1].content.replace("`", "")
+            token.attrs["id"] = anchor = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+            if token.tag == "h2":
+                sections.append((anchor, heading))
+        for child in token.children or ():
+            if child.type == "link_open":
+                _redirect(child, posixpath.dirname(PAGES[name]))
+    return Page(title, sections, Markup(parser.renderer.render(tokens, parser.options, {})))
+
+
+def _redirect(link: Token, folder: str) -> None:
+    """A link to a file that the site does not serve is left as its words."""
+    target, mark, anchor = str(link.attrs["href"]).partition("#")
+    if not target or "://" in target:
+        return
+    routes = {ROOT / source: f"/docs/{name}" for name, source in PAGES.items()}
+    routes |= {path: f"/examples/{name}" for name, path in examples().items()}
+    if route := routes.get(ROOT / posixpath.normpath(posixpath.join(folder, target))):
+        link.attrs["href"] = route + mark + anchor
+    else:
+        del link.attrs["href"]

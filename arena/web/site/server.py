@@ -1,0 +1,108 @@
+"""Runs the whole site: the pages, the checks and the tournament."""
+
+import os
+import socket
+from collections.abc import Callable
+from typing import Any
+
+import hypercorn
+import hypercorn.trio
+import trio
+from msgspec.structs import replace
+
+from arena.errors import BadInput, CannotGoOn
+from arena.nursery import open_nursery
+from arena.referee.data import Host
+from arena.results.store import open_store
+from arena.tournament.config import Config
+from arena.tournament.entries import all_candidates, list_entries
+from arena.tournament.field import Warn, gather_field
+from arena.tournament.run import Options, open_workers
+from arena.tournament.schedule import check_same_terms, check_table_count
+from arena.web.site.app import make_app
+from arena.web.site.board import Scorer
+from arena.web.site.context import Site
+from arena.web.site.desk import Desk, why_unsafe
+from arena.web.site.runner import Runner
+from arena.web.site.sessions import Sessions
+from arena.web.tokens import read_digests
+
+_BACKLOG = 512
+_RESTART_SECONDS = 0.1
+
+
+def listen(address: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in address else socket.AF_INET
+        return socket.create_server((address, port), family=family, backlog=_BACKLOG)
+    except (OSError, TypeError) as error:  # the second is for a name that cannot be encoded
+        cause = getattr(error, "strerror", None) or error
+        raise CannotGoOn(f"cannot listen there: {cause}. Choose another --host or --port.") from None
+
+
+async def serve_site(
+    config: Config,
+    host: Host,
+    options: Options,
+    listener: socket.socket,
+    tell: Callable[[str], None],
+    ready: Callable[[], None],
+) -> None:
+    """Until cancelled. The caller holds `results.file.run_lock`."""
+
+    def warn(message: str) -> None:
+        tell(f"warning: {message}")
+
+    if reason := why_unsafe(config):
+        _check_no_uploads(config, reason)
+        warn(f"the site takes no uploads, as {reason}")
+    else:
+        host = replace(host, strict=True)  # so that a cluster's machines need every guard too
+    await _check_can_play(config, host, options, warn)
+    runner = Runner(config, host, options, warn)
+    scorer = Scorer(config, runner)
+    async with open_nursery() as nursery:
+        desk, sessions = Desk(config, host, nursery, tell), Sessions(config, listener.getsockname()[1])
+        nursery.start_soon(runner.keep_playing)
+        nursery.start_soon(scorer.keep_up)
+        ready()
+        await _keep_serving(make_app(Site(config, scorer, desk, sessions), warn), listener, warn)
+
+
+def _check_no_uploads(config: Config, reason: str) -> None:
+    owners = read_digests(config)
+    if names := [entry.name for entry in list_entries(config) if entry.name in owners]:
+        raise CannotGoOn(
+            f"the site would play entrants' bots ({', '.join(names)}) outside a whole sandbox, as {reason}. "
+            "Put that right, or take them out with `arena withdraw`."
+        )
+
+
+async def _check_can_play(config: Config, host: Host, options: Options, warn: Warn) -> None:
+    """The organiser's mistakes stop the command now. Once the site is up, a failure only pauses play."""
+    read_digests(config)
+    candidates = all_candidates(config)
+    check_table_count(config, len(candidates))
+    if config.results.exists():
+        with open_store(config.results) as store:
+            try:
+                check_same_terms(config, store.setup)
+            except BadInput as error:
+                raise BadInput(f"{error} That option belongs to `arena tournament`.") from None
+    async with open_workers(host, options, warn):
+        await gather_field([each for each in candidates if each.required], host, config.terms.limits, warn)
+
+
+async def _keep_serving(app: Any, listener: socket.socket, warn: Warn) -> None:
+    settings = hypercorn.Config()
+    settings.loglevel = "ERROR"
+    settings.include_server_header = False
+    settings.backlog = _BACKLOG
+    while True:
+        settings.bind = [f"fd://{os.dup(listener.fileno())}"]  # Hypercorn closes it
+        try:
+            await hypercorn.trio.serve(app, settings)
+        except Exception as error:
+            # Hypercorn lets an error in one connection end the server, and that must not end the contest.
+            warn(f"the web server starts again after an error: {error!r}")
+            await trio.sleep(_RESTART_SECONDS)
