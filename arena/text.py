@@ -21,6 +21,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def ordinal(rank: int) -> str:
+    """For a rank at one table, which is below ten."""
+    return {1: "1st", 2: "2nd", 3: "3rd"}.get(rank, f"{rank}th")
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A hint to put after a word that we do not know, or nothing."""
     nearest = difflib.get_close_matches(word.lower(), list(known), n=1)

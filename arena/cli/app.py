@@ -6,7 +6,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from arena.cli import check, compare, debug, entries, games, new, play, report, results, site, tournament
+from arena.cli import (
+    check,
+    compare,
+    debug,
+    entries,
+    games,
+    new,
+    play,
+    replay,
+    report,
+    results,
+    site,
+    tournament,
+)
 from arena.cli.terminal import INTERRUPTED, tell
 from arena.errors import BadInput, CannotGoOn, machine_failure
 
@@ -18,7 +31,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (tournament, results, new, check, compare, play, games, debug, entries, report, site):
+for module in (tournament, results, new, check, compare, play, games, replay, debug, entries, report, site):
     for command in module.COMMANDS:
         app.command()(command)
 

@@ -8,6 +8,7 @@ import typer
 
 from arena.errors import BadInput
 from arena.results.file import looks_like_sqlite
+from arena.results.store import StoredGame
 from arena.tournament.config import load_config
 
 
@@ -20,8 +21,9 @@ class Format(StrEnum):
 
 ConfigArgument = Annotated[Path, typer.Argument(metavar="CONFIG", help="The tournament's config file.")]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A config file, or a results file.")]
+GameArgument = Annotated[int, typer.Argument(metavar="GAME", help="A game's number, from `arena games`.")]
 FormatOption = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="How to print the standings.")
+    Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")
 ]
 WorkersOption = Annotated[
     int | None,
@@ -36,7 +38,17 @@ PinOption = Annotated[
 ]
 
 
+def check_seat(seat: int | None, game: StoredGame) -> None:
+    if seat is not None and not 0 <= seat < game.terms.seats:
+        seats = ", ".join(f"{each} ({bot.name})" for each, bot in enumerate(game.bots))
+        raise BadInput(f"--seat: game {game.record.game} has no seat {seat}. Its seats are {seats}.")
+
+
 def results_path(run: Path) -> Path:
+    return run if is_results_file(run) else load_config(run).results
+
+
+def is_results_file(run: Path) -> bool:
     if not run.is_file():
         raise BadInput(f"{run}: there is no such config file or results file")
-    return run if run.suffix == ".db" or looks_like_sqlite(run) else load_config(run).results
+    return run.suffix == ".db" or looks_like_sqlite(run)

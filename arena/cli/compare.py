@@ -1,1 +1,121 @@
-COMMANDS = ()
+"""`arena compare`."""
+
+import csv
+import json
+import sys
+from dataclasses import replace
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from arena.cli.arguments import Format, FormatOption, PinOption, SchedulerOption, WorkersOption
+from arena.cli.contest import ConfigOption, SeatsOption, SeedOption, VariantOption, chosen_bot, chosen_config
+from arena.cli.progress import Bar
+from arena.cli.standings import markdown_text
+from arena.cli.terminal import INTERRUPTED, run_until_stopped, tell, warn
+from arena.errors import BadInput
+from arena.results.sprt import SequentialTest
+from arena.text import counted, printable
+from arena.tournament.comparison import Comparison
+from arena.tournament.config import MAX_DEALS
+from arena.tournament.field import Frozen
+from arena.tournament.hosting import open_host
+from arena.tournament.run import Options
+
+
+def compare(
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The bot that may be better.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The bot to beat.")],
+    variant: VariantOption = None,
+    seats: SeatsOption = None,
+    contest: ConfigOption = None,
+    elo0: Annotated[float, typer.Option(metavar="ELO", help="A lead that is no improvement.")] = 0,
+    elo1: Annotated[float, typer.Option(metavar="ELO", help="A lead that should not be missed.")] = 20,
+    alpha: Annotated[float, typer.Option(metavar="P", help="The risk of 'stronger' at --elo0.")] = 0.05,
+    beta: Annotated[float, typer.Option(metavar="P", help="The risk of 'not-stronger' at --elo1.")] = 0.05,
+    max_deals: Annotated[
+        int, typer.Option(min=1, max=MAX_DEALS, metavar="N", help="Stop undecided after this many.")
+    ] = 10_000,
+    seed: SeedOption = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    output: FormatOption = Format.table,
+    pin: PinOption = True,
+) -> None:
+    """Play two bots on paired deals until it is clear which is stronger.
+
+    At more than two seats the table is filled with copies of both. Nothing is stored.
+    """
+    try:
+        test = SequentialTest(elo0, elo1, alpha, beta)
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    config = chosen_config(contest, variant, seats)
+    first, second = (Frozen(chosen_bot(bot, config).snapshot()) for bot in (new, old))
+    if first.name == second.name:
+        first, second = first.renamed(f"the new {first.name}"), second.renamed(f"the old {second.name}")
+    comparison = Comparison(first, second, test, warn)
+    config = replace(config, deals=max_deals, seed=seed)
+    terms, options = config.terms, Options(workers=workers, scheduler=scheduler)
+    with open_host(config, warn, pin) as host, Bar(time_left=False) as bar:
+        tell(f"Comparing {first.name} with {second.name} at {terms.variant}, {terms.seats} seats.")
+        try:
+            finished = run_until_stopped(
+                partial(comparison.run, config, host, options, partial(_show, test, bar))
+            )
+        finally:
+            for name, (count, fault) in comparison.faults.items():
+                warn(f"{name} forfeited {counted(count, 'game')}. The first ({fault.kind}): {fault.detail}")
+                for line in fault.stderr.splitlines()[-3:]:
+                    tell(f"  | {line}")
+    _print(comparison, output)
+    if not finished:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _show(test: SequentialTest, bar: Bar) -> None:
+    nearness = max(test.llr / bound for bound in test.bounds)
+    leaning = "stronger" if test.llr > 0 else "not stronger"
+    bar.show(int(100 * nearness), 100, f"{counted(test.deals, 'deal')}, {_lead(test)}, leaning to {leaning}")
+
+
+def _print(comparison: Comparison, output: Format) -> None:
+    test = comparison.test
+    figures = (None if each is None else round(each, 2) for each in test.estimate())
+    row = {
+        "verdict": test.verdict,
+        **dict(zip(("elo", "low", "high"), figures, strict=True)),
+        "deals": test.deals,
+    }
+    if output == Format.json:
+        print(json.dumps(row, indent=2))
+    elif output == Format.csv:
+        csv.writer(sys.stdout, lineterminator="\n").writerows([row, row.values()])
+    else:
+        sentence = printable(_conclusion(test, comparison.new.name, comparison.old.name))
+        print(markdown_text(sentence) if output == Format.markdown else sentence)
+
+
+def _conclusion(test: SequentialTest, new: str, old: str) -> str:
+    figures = f"{_lead(test)} after {counted(test.deals, 'deal')}"
+    if test.verdict == "undecided":
+        return f"It is undecided whether {new} is stronger than {old}: {figures}. Try a larger --max-deals."
+    if test.verdict == "stronger":
+        claim = "stronger than" if test.elo0 >= 0 else f"not {-test.elo0:g} Elo weaker than"
+        lead, risk = test.elo0, test.alpha
+    else:
+        high = test.estimate()[2]
+        claim = "weaker than" if high is not None and high < 0 else "not shown to be stronger than"
+        lead, risk = test.elo1, test.beta
+    doubt = f"a true lead of {lead:g} would get this verdict only {100 * risk:g}% of the time"
+    return f"{new} is {claim} {old}: {figures}; {doubt}."
+
+
+def _lead(test: SequentialTest) -> str:
+    elo, low, high = test.estimate()
+    interval = "" if low is None else f" (95% interval {low:+.0f} to {high:+.0f})"
+    return f"{elo:+.0f} Elo{interval}"
+
+
+COMMANDS = (compare,)

@@ -1,6 +1,5 @@
 """The terms and bots of `check`, `compare` and `play`, which need no config of their own."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -12,12 +11,15 @@ from arena.results.store import open_store
 from arena.text import suggestion
 from arena.tournament.config import Config, load_config, make_config
 from arena.tournament.entries import all_candidates
-from arena.tournament.field import Candidate
+from arena.tournament.field import Candidate, Frozen
 from arena.tournament.snapshot import Snapshot
 from arena.tournament.sources import clean_name, find_bot
 
 VariantOption = Annotated[str | None, typer.Option(metavar="V", help=f"The game: {' or '.join(VARIANTS)}.")]
 SeatsOption = Annotated[int | None, typer.Option(metavar="N", help="Seats at the table.")]
+SeedOption = Annotated[
+    int | None, typer.Option(metavar="N", help="Deal the same cards every time.  [default: random]")
+]
 ConfigOption = Annotated[
     Path | None,
     typer.Option(
@@ -26,18 +28,6 @@ ConfigOption = Annotated[
         help="Use a contest's own rules and limits. Its bots can then be given as NAME or NAME@VERSION.",
     ),
 ]
-
-
-@dataclass(frozen=True)
-class KeptBot:
-    """A version that has played, from the results file."""
-
-    name: str
-    kept: Snapshot
-    required: bool = True
-
-    def snapshot(self) -> Snapshot:
-        return self.kept
 
 
 def chosen_config(config_file: Path | None, variant: str | None, seats: int | None) -> Config:
@@ -64,7 +54,7 @@ def chosen_bot(text: str, config: Config) -> Candidate:
     return current[clean_name(text)]
 
 
-def _kept_bot(config: Config, name: str, version: str | None) -> KeptBot | None:
+def _kept_bot(config: Config, name: str, version: str | None) -> Frozen | None:
     """With no version, the one in the standings. A version may be cut short."""
     if not config.results.exists():
         return None
@@ -76,7 +66,7 @@ def _kept_bot(config: Config, name: str, version: str | None) -> KeptBot | None:
             if (entrant.current if version is None else entrant.bot.version.startswith(version))
         ]
         if len(matches) == 1:
-            return KeptBot(matches[0].name, Snapshot(matches[0], store.archive(matches[0].version)))
+            return Frozen(Snapshot(matches[0], store.archive(matches[0].version)))
     if version is not None and entrants:
         versions = ", ".join(entrant.bot.version for entrant in entrants)
         raise BadInput(f"{name}@{version} does not pick one of the versions of {name}: {versions}")

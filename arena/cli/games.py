@@ -1,1 +1,86 @@
-COMMANDS = ()
+"""`arena games`."""
+
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from arena.cli.arguments import RunArgument, results_path
+from arena.cli.terminal import command_line, print_table, tell
+from arena.errors import BadInput
+from arena.results.store import Store, StoredGame, open_store
+from arena.text import ordinal
+from arena.tournament.sources import known_name
+
+_ROWS_ON_A_TERMINAL = 40
+
+
+def games(
+    run: RunArgument,
+    bot: Annotated[str | None, typer.Option(metavar="NAME", help="Only this bot's games.")] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only games with this opponent.")
+    ] = None,
+    lost: Annotated[
+        bool, typer.Option("--lost", help="Only where --bot did not win; with --against, finished behind it.")
+    ] = False,
+    faults: Annotated[
+        bool, typer.Option("--faults", help="Only games with a fault; with --bot, a fault of its own.")
+    ] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=1 << 60,
+            metavar="N",
+            help=f"List no more than this.  [default: {_ROWS_ON_A_TERMINAL} on a terminal, else all]",
+        ),
+    ] = None,
+) -> None:
+    """List games, to find one worth replaying."""
+    if lost and bot is None:
+        raise BadInput("--lost needs --bot, to say who lost")
+    limit = limit or (_ROWS_ON_A_TERMINAL if sys.stdout.isatty() else None)
+    with open_store(results_path(run)) as store:
+        names = [entrant.bot.name for entrant in store.field()]
+        bot = None if bot is None else known_name(bot, names, "--bot")
+        against = None if against is None else known_name(against, names, "--against")
+        found = _matching(store, bot, against, lost, faults)
+        rows = [_row(game) for game in islice(found, limit)]
+        has_more = next(found, None) is not None
+    if not rows:
+        tell("No game matches.")
+        return
+    print_table(rows, ["game", *(f"seat {seat}" for seat in range(store.setup.terms.seats))])
+    more = "There are more: raise --limit. " if has_more else ""
+    tell(f"{more}To see one: {command_line('replay', run, rows[0][0])}")
+
+
+def _matching(
+    store: Store, bot: str | None, against: str | None, lost: bool, faults: bool
+) -> Iterator[StoredGame]:
+    for game in store.games([name for name in (bot, against) if name], forfeited=faults):
+        ranks = game.record.ranks
+        own, other = (
+            [seat for seat, each in enumerate(game.bots) if each.name == name] for name in (bot, against)
+        )
+        forfeited = any(fault.seat in own for fault in game.record.faults)
+        if faults and bot and not forfeited:
+            continue
+        best_other = min((ranks[seat] for seat in other), default=1)
+        if not lost or forfeited or min(ranks[seat] for seat in own) > best_other:
+            yield game
+
+
+def _row(game: StoredGame) -> list[str]:
+    record = game.record
+    outcomes = dict(enumerate(map(str, record.scores))) | {fault.seat: fault.kind for fault in record.faults}
+    seats = (
+        f"{ordinal(record.ranks[seat])} {bot.name} ({outcomes[seat]})" for seat, bot in enumerate(game.bots)
+    )
+    return [str(record.game), *seats]
+
+
+COMMANDS = (games,)

@@ -16,7 +16,7 @@ _REDRAW_SECONDS = 0.1
 class Bar:
     """Draws nothing unless stderr is a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, time_left: bool = True) -> None:
         self._drawn_at = 0.0
         self._progress = None
         if sys.stderr.isatty():
@@ -25,8 +25,7 @@ class Bar:
             self._progress = progress.Progress(
                 progress.BarColumn(),
                 progress.TextColumn("{task.description}", markup=False),
-                progress.TimeRemainingColumn(),
-                progress.TextColumn("left"),
+                *([progress.TimeRemainingColumn(), progress.TextColumn("left")] if time_left else []),
                 console=console.Console(stderr=True, markup=False, highlight=False, emoji=False),
                 auto_refresh=False,
                 transient=True,

@@ -48,7 +48,7 @@ def _print_table(standings: "Standings", markdown: bool) -> None:
     from tabulate import tabulate
 
     def text(words: str) -> str:
-        return _markdown_text(printable(words)) if markdown else printable(words)
+        return markdown_text(printable(words)) if markdown else printable(words)
 
     columns = _COLUMNS | ({"status": "left"} if any(row.status() for row in standings.rows) else {})
     rows = [[*_cells(row, text(row.bot)), row.status()][: len(columns)] for row in standings.rows]
@@ -69,7 +69,7 @@ def _cells(row: "Row", name: str) -> list[str]:
     ]
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # An underscore inside a word is only text, and bots' names are full of them.
     return re.sub(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)

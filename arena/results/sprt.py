@@ -61,7 +61,7 @@ class SequentialTest:
             )
         if not (0 < alpha < 0.5 and 0 < beta < 0.5):
             raise ValueError(f"alpha and beta must be above 0 and below 0.5, not {alpha:g} and {beta:g}")
-        self.elo0, self.elo1 = elo0, elo1
+        self.elo0, self.elo1, self.alpha, self.beta = elo0, elo1, alpha, beta
         self.bounds = (math.log(beta / (1 - alpha)), math.log((1 - beta) / alpha))
         self.llr = 0.0
         self.deals = 0

@@ -140,7 +140,7 @@ def _summary(bot: _Examinee, terms: Terms, games: int, start_us: int, most_banke
     lines = [
         f"  played    {counted(games, 'game')}; decisions by phase: {phases}",
         f"  start-up  {start_us / 1000:,.0f} ms of the {limits.start_ms:,} allowed",
-        f"  a move    {mean:,.2f} ms on average and {slowest:,.1f} at most, of the {limits.move_ms:,} allowed",
+        f"  a move    {mean:,.2f} ms on average, {slowest:,.1f} at most, of the {limits.move_ms:,} allowed",
         f"  the bank  at most {most_banked_ms:,} ms in a game, of the {limits.bank_ms:,} allowed",
     ]
     if most_banked_ms > limits.bank_ms / 2:

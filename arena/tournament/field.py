@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import trio
+from msgspec.structs import replace
 
 from arena.errors import BadInput
 from arena.nursery import open_nursery
@@ -26,6 +28,24 @@ class Candidate(Protocol):
     def required(self) -> bool: ...
 
     def snapshot(self) -> Snapshot: ...
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A candidate whose snapshot has been taken."""
+
+    taken: Snapshot
+    required: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.taken.bot.name
+
+    def snapshot(self) -> Snapshot:
+        return self.taken
+
+    def renamed(self, name: str) -> "Frozen":
+        return Frozen(self.taken._replace(bot=replace(self.taken.bot, name=name)))
 
 
 async def gather_field(candidates: Sequence[Candidate], host: Host, limits: Limits, warn: Warn) -> list[Bot]:

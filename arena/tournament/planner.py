@@ -12,7 +12,7 @@ from arena.tournament.seating import lineup
 
 _FIRST_ROUND_DEALS = 10
 _ROUND_GROWTH = 10
-_MOST_DEALS = 1000
+MOST_ROUND_DEALS = 1000
 _LEAST_BATCH_SECONDS = 1.0
 _PLAY_PER_START = 20
 """A batch should play this many times as long as it takes to start its bots."""
@@ -54,7 +54,7 @@ def games_to_play(store: Store) -> dict[int, int]:
 
 
 class Planner:
-    def __init__(self, ledger: Ledger, most_deals: int = _MOST_DEALS) -> None:
+    def __init__(self, ledger: Ledger, most_deals: int) -> None:
         """A round has at most `most_deals`."""
         self._ledger = ledger
         self._most_deals = most_deals

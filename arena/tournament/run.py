@@ -17,12 +17,11 @@ from arena.referee.workspace import bot_archive
 from arena.results.file import move_aside
 from arena.results.ledger import open_ledger
 from arena.results.store import Table, open_store
-from arena.text import suggestion
 from arena.tournament.config import Config
 from arena.tournament.field import Candidate, Warn, gather_field
-from arena.tournament.planner import Job, Planner
+from arena.tournament.planner import MOST_ROUND_DEALS, Job, Planner
 from arena.tournament.schedule import check_same_terms, check_table_count, enter_field, setup_for
-from arena.tournament.sources import clean_name
+from arena.tournament.sources import known_name
 from arena.tournament.workers import Workers, local_workers
 
 _CAPACITY_CHECK_SECONDS = 0.5
@@ -36,6 +35,7 @@ class Options:
     retry: Sequence[str] = ()
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then play in place of local ones."""
+    round_deals: int = MOST_ROUND_DEALS
 
 
 class Listener(Protocol):
@@ -53,7 +53,7 @@ async def run_tournament(
 ) -> None:
     """The caller holds `results.file.run_lock`. Bad input is raised before the results file is touched."""
     check_table_count(config, len(candidates))
-    retry = [_known_name(name, candidates) for name in options.retry]
+    retry = [known_name(name, [each.name for each in candidates], "--retry") for name in options.retry]
     if config.results.exists() and not options.fresh:
         with open_store(config.results) as store:
             check_same_terms(config, store.setup)
@@ -66,7 +66,7 @@ async def run_tournament(
             enter_field(ledger, config, field, lambda bot: bot_archive(host, bot).read_bytes())
             for name in retry:
                 ledger.retry(name)
-            planner = Planner(ledger)
+            planner = Planner(ledger, options.round_deals)
             listener.planned(planner.tables, planner.games_left)
             await play_all(planner, workers, listener.played)
 
@@ -107,13 +107,6 @@ async def play_all(
             finished = trio.Event()
             with trio.move_on_after(_CAPACITY_CHECK_SECONDS):
                 await finished.wait()
-
-
-def _known_name(name: str, candidates: Sequence[Candidate]) -> str:
-    names = [candidate.name for candidate in candidates]
-    if clean_name(name) not in names:
-        raise BadInput(f"--retry: there is no bot named {name}{suggestion(name, names)}")
-    return clean_name(name)
 
 
 def _check_field(config: Config, candidates: Sequence[Candidate], working: set[str]) -> None:

@@ -3,7 +3,7 @@
 import glob
 import os.path
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -51,6 +51,12 @@ def clean_name(name: str) -> str:
     if not 0 < len(name) <= MAX_NAME:
         raise BadInput(f"a bot's name must have 1 to {MAX_NAME} characters, unlike {shortened(repr(name))}")
     return name
+
+
+def known_name(typed: str, names: Collection[str], flag: str) -> str:
+    if clean_name(typed) not in names:
+        raise BadInput(f"{flag}: there is no bot named {typed}{suggestion(typed, names)}")
+    return clean_name(typed)
 
 
 def find_bot(text: str, folder: Path = Path(), private: tuple[Path, ...] = ()) -> Source:

@@ -31,6 +31,9 @@ class Group:
     def resume(self) -> None:
         self._signal(signal.SIGCONT)
 
+    def interrupt(self) -> None:
+        self._signal(signal.SIGINT)
+
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
 
