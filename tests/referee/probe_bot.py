@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+MAP_NORESERVE = 0x4000
 PTRACE_SEIZE = 0x4206
 SHM_RDONLY = 0o10000
 
@@ -266,6 +267,19 @@ def read_posix_shared_memory(given):
 @attempt
 def map_memory_that_is_not_counted(given):
     return mmap.mmap(-1, 4096, mmap.MAP_SHARED)
+
+
+@attempt
+def reserve_gigabytes(given):
+    """They are never touched, so they cost the machine nothing."""
+    return mmap.mmap(-1, 5 << 30, mmap.MAP_PRIVATE | MAP_NORESERVE)
+
+
+@attempt
+def make_a_huge_file(given):
+    """It is all one hole, so it takes no space."""
+    with Path(os.environ["TMPDIR"], "huge").open("wb") as file:
+        return file.truncate(300 << 20)
 
 
 @attempt
