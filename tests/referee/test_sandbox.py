@@ -201,7 +201,7 @@ SOCKET_BOT = """
 
 def play_without_landlock(folder, sandbox):
     write(folder / "bot.py", SOCKET_BOT)
-    config = write_config(folder, ["bot.py", "builtin:random"], deals=1, sandbox=sandbox, limits=PATIENT)
+    config = write_config(folder, ["bot.py"], deals=1, sandbox=sandbox, limits=PATIENT)
     command = [sys.executable, "-c", WITHOUT_LANDLOCK, *ARENA, "tournament", config, "--workers", "1"]
     return subprocess.run(command, capture_output=True, text=True, timeout=150, check=False)
 
