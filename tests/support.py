@@ -1,11 +1,15 @@
 """Runs the real `arena` command on configs and bots that a test writes."""
 
 import json
+import sqlite3
 import subprocess
 import sys
 import textwrap
 import time
+from contextlib import closing, suppress
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 ARENA = [sys.executable, "-P", "-m", "arena"]
@@ -13,6 +17,12 @@ ARENA = [sys.executable, "-P", "-m", "arena"]
 FIRST_MOVE_BOT = """
     from arena_bot import run
     run(lambda request: request.legal[0])
+"""
+# It takes long enough over a run for a test to step in, and always plays the same games.
+DAWDLING_BOT = """
+    import time
+    from arena_bot import run
+    run(lambda request: time.sleep(0.002) or request.rng.choice(request.legal))
 """
 
 
@@ -68,6 +78,28 @@ def wait_for(condition, seconds=90):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return value
+
+
+def games_stored(config):
+    """Straight from the file, which is quick enough to poll."""
+    results = config.with_suffix(".db")
+    if not results.exists():
+        return 0
+    with closing(sqlite3.connect(results, timeout=60)) as db:
+        return db.execute("SELECT count(*) FROM games").fetchone()[0]
+
+
+def descendants(pid):
+    return psutil.Process(pid).children(recursive=True)
+
+
+def all_gone(processes):
+    """A zombie is dead: it only waits for whoever inherited it."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True
 
 
 def _toml(value):

@@ -1,11 +1,13 @@
 """A run's temporary folder: `bots/VERSION` for each snapshot, and `scratch/` for the bots' TMPDIRs."""
 
+import errno
 import fcntl
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from shutil import rmtree
 
@@ -35,6 +37,26 @@ def workspace() -> Iterator[str]:
             yield str(folder)
         finally:
             remove_tree(folder)
+
+
+@cache
+def shared_workspace(name: str) -> str:
+    """One that this user's processes share by its name. It is abandoned when the last of them has ended."""
+    _remove_abandoned()
+    folder = Path(tempfile.gettempdir(), f"{_PREFIX}{name}-{os.getuid()}")
+    while True:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with suppress(FileNotFoundError):
+            descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
+            fcntl.flock(descriptor, fcntl.LOCK_SH)
+            if (status := os.fstat(descriptor)).st_nlink:
+                break
+            os.close(descriptor)  # it was removed as abandoned while we waited for the lock
+    if status.st_uid != os.getuid():
+        raise PermissionError(errno.EPERM, "the folder belongs to another user", str(folder))
+    (folder / "bots").mkdir(exist_ok=True)
+    (folder / "scratch").mkdir(exist_ok=True)
+    return str(folder.resolve())
 
 
 @contextmanager

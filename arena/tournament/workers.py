@@ -14,6 +14,7 @@ from arena.referee.data import Batch, Host, Timing
 from arena.tournament.channel import Channel, Order, Report
 from arena.tournament.field import Warn
 
+WORKER_COMMAND = (sys.executable, "-P", "-m", "arena.tournament.worker")
 _MOST_DEATHS = 3
 _EXIT_SECONDS = 3
 
@@ -24,6 +25,27 @@ class Workers(Protocol):
 
     async def play(self, batch: Batch, emit: Emit) -> Timing:
         """Emits the records of the first `Timing.games` fixtures, each once. The rest is handed out again."""
+
+
+class WorkerDied(Exception):
+    def __init__(self, games: int) -> None:
+        self.games = games
+        """How many it had emitted."""
+
+
+async def play_through(channel: Channel[Report], order: Order, emit: Emit) -> Timing:
+    """Has the worker process at the other end play one batch."""
+    games = 0
+    try:
+        await channel.send(order)
+        while isinstance(report := await channel.receive(), list):
+            games += len(report)
+            await emit(report)
+    except trio.BrokenResourceError:
+        raise WorkerDied(games) from None
+    if isinstance(report, str):
+        raise CannotGoOn(report)
+    return report
 
 
 class _Worker:
@@ -58,20 +80,14 @@ class LocalWorkers:
 
     async def play(self, batch: Batch, emit: Emit) -> Timing:
         worker = self._idle.pop() if self._idle else await self._start()
-        games = 0
         try:
-            await worker.channel.send(Order(self._host, batch))
-            while isinstance(report := await worker.channel.receive(), list):
-                games += len(report)
-                await emit(report)
-        except trio.BrokenResourceError:
+            timing = await play_through(worker.channel, Order(self._host, batch), emit)
+        except WorkerDied as death:
             await self._bury(worker)
-            return Timing(games, 0, 0)
-        if isinstance(report, str):
-            raise CannotGoOn(report)
+            return Timing(death.games, 0, 0)
         self._deaths = 0
         self._idle.append(worker)
-        return report
+        return timing
 
     async def aclose(self) -> None:
         with trio.CancelScope(shield=True):
@@ -81,8 +97,9 @@ class LocalWorkers:
 
     async def _start(self) -> _Worker:
         # In a session of its own, so that Ctrl-C reaches the command alone.
-        command = [sys.executable, "-P", "-m", "arena.tournament.worker"]
-        process = await trio.lowlevel.open_process(command, stdin=PIPE, stdout=PIPE, start_new_session=True)
+        process = await trio.lowlevel.open_process(
+            WORKER_COMMAND, stdin=PIPE, stdout=PIPE, start_new_session=True
+        )
         self._all.append(_Worker(process))
         return self._all[-1]
 

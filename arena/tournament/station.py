@@ -1,0 +1,190 @@
+"""What runs on a Dask worker. A task hands its batch to a worker process, just as a local run does.
+
+That process, and so its bots, is kept for the run's next task, and ends when none comes.
+"""
+
+import os
+import subprocess
+import threading
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, ClassVar
+
+import msgspec
+import trio
+from msgspec import Struct
+from msgspec.structs import replace
+
+from arena.errors import CannotGoOn, machine_failure
+from arena.games import RULES_REVISION
+from arena.nursery import open_nursery
+from arena.referee.data import Bot, Host, Limits, Record, Timing
+from arena.referee.install import BotFailed, install, try_start
+from arena.referee.system.sandbox import missing_guards
+from arena.referee.workspace import bot_archive, bot_folder, locked, shared_workspace
+from arena.tournament.channel import Channel, Order, Report
+from arena.tournament.workers import WORKER_COMMAND, WorkerDied, play_through
+
+_IDLE_SECONDS = 1.0
+_CANCEL_CHECK_SECONDS = 0.2
+_START_TRIES = 3
+
+
+class Played(Struct, tag=True):
+    records: list[Record]
+    timing: Timing | None
+    """None if the worker process died."""
+
+
+class Lacking(Struct, tag=True):
+    """The batch must come again, with the snapshots of these versions."""
+
+    versions: list[str]
+
+
+class Unfit(Struct, tag=True):
+    reason: str
+
+
+Outcome = Played | Lacking | Unfit
+
+
+def credentials() -> dict[str, Any]:
+    """Other versions of arena call this too, so its name and its keys stay as they are."""
+    return {"arena": version("crazy-arena"), "rules": RULES_REVISION, "missing_guards": missing_guards()}
+
+
+def play_task(packed_order: bytes, archives: dict[str, bytes]) -> bytes:
+    """Takes an Order and returns an Outcome, both as msgpack."""
+    from distributed import get_worker
+
+    dask_worker = get_worker()
+    task = dask_worker.state.tasks[dask_worker.get_current_task()]
+    order = msgspec.msgpack.decode(packed_order, type=Order)
+    # Dask cannot stop a running task. It only marks it, also when the client has died.
+    outcome = trio.run(_unless_cancelled, order, archives, lambda: task.state == "cancelled")
+    return msgspec.msgpack.encode(outcome)
+
+
+async def _unless_cancelled(
+    order: Order, archives: dict[str, bytes], is_cancelled: Callable[[], bool]
+) -> Outcome:
+    outcome: Outcome = Played([], None)
+
+    async def cancel_when_told() -> None:
+        while not is_cancelled():  # noqa: ASYNC110
+            await trio.sleep(_CANCEL_CHECK_SECONDS)
+        nursery.cancel_scope.cancel()
+
+    try:
+        async with open_nursery() as nursery:
+            nursery.start_soon(cancel_when_told)
+            outcome = await _play(order, archives)
+            nursery.cancel_scope.cancel()
+    except OSError as error:
+        return Unfit(machine_failure(error))
+    except CannotGoOn as error:
+        return Unfit(str(error))
+    return outcome
+
+
+async def _play(order: Order, archives: dict[str, bytes]) -> Outcome:
+    # A build made outside the sandbox is never played in a run that asks for one.
+    host = replace(
+        order.host, workspace=shared_workspace("cluster" if order.host.sandbox else "cluster-open")
+    )
+    limits = order.batch.terms.limits
+    lacking = [bot.version for bot in order.batch.bots if not await _provide(host, bot, limits, archives)]
+    if lacking:
+        return Lacking(lacking)
+    records: list[Record] = []
+
+    async def keep(more: list[Record]) -> None:
+        records.extend(more)
+
+    process = _Process.take((order.host, limits))
+    try:
+        async with process.opened(write=True) as outgoing, process.opened(write=False) as incoming:
+            channel: Channel[Report] = Channel(outgoing, incoming, Report)
+            timing = await play_through(channel, Order(host, order.batch), keep)
+    except BaseException as error:
+        process.close()
+        if isinstance(error, WorkerDied):
+            return Played(records, None)
+        raise
+    process.put_back()
+    return Played(records, timing)
+
+
+async def _provide(host: Host, bot: Bot, limits: Limits, archives: dict[str, bytes]) -> bool:
+    """Whether the bot is ready on this machine, where only the first task that brings it builds it."""
+    lock = bot_folder(host, bot).with_suffix(".lock")
+    lock.touch()
+    with locked(lock):
+        if bot_archive(host, bot).exists() or bot.version not in archives:
+            return bot_archive(host, bot).exists()
+        try:
+            await install(host, bot, archives[bot.version])
+            await _see_it_start(host, bot, limits)
+        except BotFailed as error:
+            bot_archive(host, bot).unlink(missing_ok=True)
+            # It worked where the command runs, so this is the machine's failing and no forfeit.
+            raise CannotGoOn(f"the bot {bot.name} cannot play there: {error}") from None
+    return True
+
+
+async def _see_it_start(host: Host, bot: Bot, limits: Limits) -> None:
+    for tries_left in reversed(range(_START_TRIES)):
+        try:
+            await try_start(host, bot, limits)
+            return
+        except BotFailed:
+            if not tries_left:
+                raise
+
+
+class _Process:
+    """A worker process that outlives the trio run of any one task."""
+
+    _idle: ClassVar[list["_Process"]] = []
+    _lock = threading.Lock()
+
+    def __init__(self, run: tuple[Host, Limits]) -> None:
+        self._run = run
+        self._popen = subprocess.Popen(
+            WORKER_COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+        )
+        self._expiry: threading.Timer | None = None
+
+    @classmethod
+    def take(cls, run: tuple[Host, Limits]) -> "_Process":
+        with cls._lock:
+            for process in reversed(cls._idle):
+                if process._run == run and process._expiry:
+                    cls._idle.remove(process)
+                    process._expiry.cancel()
+                    return process
+        return cls(run)
+
+    def opened(self, write: bool) -> trio.lowlevel.FdStream:
+        pipe = self._popen.stdin if write else self._popen.stdout
+        assert pipe
+        return trio.lowlevel.FdStream(os.dup(pipe.fileno()))
+
+    def put_back(self) -> None:
+        with self._lock:
+            self._idle.append(self)
+            self._expiry = threading.Timer(_IDLE_SECONDS, self._expire)
+            self._expiry.start()
+
+    def close(self) -> None:
+        """With its pipes closed it ends its bots and exits."""
+        with self._popen:
+            pass
+
+    def _expire(self) -> None:
+        with self._lock:
+            if self not in self._idle:
+                return
+            self._idle.remove(self)
+        self.close()
