@@ -1,1 +1,54 @@
-COMMANDS = ()
+"""The `report` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli.arguments import RunArgument, results_path
+from arena.cli.terminal import tell
+from arena.errors import BadInput
+from arena.files import replace_file
+from arena.results.store import open_store
+
+_PAGE_START = b"<!doctype html>"
+
+
+def report(
+    run: RunArgument,
+    output: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
+) -> None:
+    """Write the standings and some replays as one HTML page."""
+    from arena.web.report import report_page  # numpy and jinja2 are slow to import
+
+    results = results_path(run)
+    _check_output(output, inputs=(run, results))
+    with open_store(results) as store:
+        page = report_page(store)
+    try:
+        replace_file(output.resolve(), page.encode())
+    except PermissionError:
+        raise BadInput(f"--output {output}: you may not write in that folder") from None
+    tell(f"Wrote {output}. It opens in any browser, and needs no other file.")
+
+
+def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:
+    if not output.parent.is_dir():
+        raise BadInput(f"--output {output}: there is no folder {output.parent}")
+    if not output.exists():
+        return
+    if not output.is_file():
+        raise BadInput(f"--output must name a file, such as report.html, not {output}")
+    if any(path.exists() and output.samefile(path) for path in inputs):
+        raise BadInput(f"--output {output} is this run's config or results file. Choose another name.")
+    # It may be a bot, or a config or results file that RUN does not lead to.
+    if not _is_page(output):
+        raise BadInput(f"--output {output} exists and is not an HTML page, so it was left as it is")
+
+
+def _is_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix.lower() in (".html", ".htm") or file.read(len(_PAGE_START)) in (b"", _PAGE_START)
+
+
+COMMANDS = (report,)

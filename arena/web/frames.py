@@ -40,7 +40,10 @@ class _Step(NamedTuple):
 
 
 def game_frames(stored: StoredGame, notes_for: Collection[int], *, stderr: bool = True) -> dict[str, Any]:
-    """Plain data for JSON. Notes, faults' details and stderr are there only for the seats in `notes_for`."""
+    """Plain data for JSON. Notes, faults' details and stderr are there only for the seats in `notes_for`.
+
+    Without `stderr` the details are left out too, since they can quote what a bot printed.
+    """
     record = stored.record
     moves = sum(1 for _ in stored.replay())
     left_out = range(MOVES_AT_EACH_END, moves - MOVES_AT_EACH_END)
@@ -57,7 +60,7 @@ def game_frames(stored: StoredGame, notes_for: Collection[int], *, stderr: bool 
                 frame["note"] = printable(notes[step.move])
             while faults and faults[0].move <= step.move:  # one in the part left out shows after it
                 fault = faults.pop(0)
-                frame.setdefault("fault", []).append(_fault(fault, fault.seat in notes_for, stderr))
+                frame.setdefault("fault", []).append(_fault(fault, stderr and fault.seat in notes_for))
         frames.append(frame)
         before = step.table
     return {
@@ -129,10 +132,8 @@ def _run_together(cards: Sequence[str | None]) -> str:
     return "".join(card or _EMPTY_SLOT for card in cards)
 
 
-def _fault(fault: Fault, private: bool, stderr: bool) -> dict[str, Any]:
+def _fault(fault: Fault, private: bool) -> dict[str, Any]:
     shown: dict[str, Any] = {"seat": fault.seat, "kind": fault.kind}
     if private:
-        shown["detail"] = printable(fault.detail)
-        if stderr:
-            shown["stderr"] = printable(fault.stderr, keep="\n\t")
+        shown |= {"detail": printable(fault.detail), "stderr": printable(fault.stderr, keep="\n\t")}
     return shown

@@ -1,5 +1,6 @@
 """What the macros of templates/parts.html show, worked out from a results file and its standings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,11 +11,13 @@ from arena.web.charts import Axis, axis_for, shade
 
 HEAT_MAP_BOTS = 40
 
+_PLACES_SEARCHED = 40
+
 
 class Lead(NamedTuple):
-    """A bot's gap to the next in the standings."""
+    """A bot's gap to one below it in the standings."""
 
-    over: str
+    over: Row
     elo: float
     margin: float | None
 
@@ -42,6 +45,9 @@ class Cell(NamedTuple):
 class BotSummary:
     row: Row
     lead: Lead | None
+    clear_of: Row | None
+    """The nearest bot below that it really leads."""
+    charted: bool
     move_us: float | None
     """The mean time charged for a request. None if it was never asked."""
     asked: int
@@ -70,6 +76,7 @@ def summarise(store: Store, standings: Standings) -> Summary:
     rows = standings.rows
     rated = [index for index, row in zip(standings.order, rows, strict=True) if row.elo is not None]
     mapped = rated[:HEAT_MAP_BOTS]
+    ends = [value for row in filter(_is_charted, rows) for value in (row.low, row.elo, row.high)]
     return Summary(
         name=printable(standings.name),
         variant=standings.variant,
@@ -78,7 +85,7 @@ def summarise(store: Store, standings: Standings) -> Summary:
         verdict=standings.verdict(),
         remarks=standings.remarks(),
         bots={row.bot: _bot(store, standings, place) for place, row in enumerate(rows)},
-        axis=axis_for([value for row in rows for value in (row.low, row.elo, row.high) if value is not None]),
+        axis=axis_for([value for value in ends if value is not None]),
         rated=len(rated),
         heat={
             row.bot: [_cell(standings, bot, other) for other in mapped]
@@ -94,7 +101,9 @@ def _bot(store: Store, standings: Standings, place: int) -> BotSummary:
     forfeited = tally.first_forfeit.get(index)
     return BotSummary(
         row=row,
-        lead=_lead(standings, place),
+        lead=next(_leads(standings, place), None),
+        clear_of=next((lead.over for lead in _leads(standings, place) if lead.real), None),
+        charted=_is_charted(row),
         move_us=entrant.time_us / entrant.asked if entrant.asked else None,
         asked=entrant.asked,
         seats=[Seat(games, wins) for games, wins in by_seat],
@@ -102,11 +111,16 @@ def _bot(store: Store, standings: Standings, place: int) -> BotSummary:
     )
 
 
-def _lead(standings: Standings, place: int) -> Lead | None:
-    below = standings.rows[place + 1 : place + 2]
-    if not below or below[0].elo is None:
-        return None
-    return Lead(below[0].bot, *standings.ratings.gap(*standings.order[place : place + 2]))
+def _is_charted(row: Row) -> bool:
+    """One that forfeited every game lies so far down that it would squeeze all the others together."""
+    return row.elo is not None and row.faults < row.games
+
+
+def _leads(standings: Standings, place: int) -> Iterator[Lead]:
+    """Over the rated bots below, nearest first."""
+    for below in range(place + 1, len(standings.rows))[:_PLACES_SEARCHED]:
+        if (row := standings.rows[below]).elo is not None:
+            yield Lead(row, *standings.ratings.gap(standings.order[place], standings.order[below]))
 
 
 def _first_fault(store: Store, number: int, name: str) -> FirstFault:

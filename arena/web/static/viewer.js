@@ -105,7 +105,6 @@
       entry.dataset.position = length;
       log.prepend(entry);
     }
-    log.parentElement.scrollTop = 0;
   }
 
   function setTimer(next) {
@@ -162,7 +161,9 @@
   });
   part("log").addEventListener("click", ({ target }) => {
     const entry = target.closest("li");
-    if (entry && getSelection().isCollapsed) goTo(Number(entry.dataset.position));
+    if (!entry || !getSelection().isCollapsed) return;
+    goTo(Number(entry.dataset.position));
+    part("log").parentElement.scrollTop = 0;
   });
 
   const linkedGame = () => sources.findIndex((source) => location.hash === `#game-${source.dataset.game}`);

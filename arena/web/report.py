@@ -1,0 +1,50 @@
+"""The report: the standings and some replays as one page, which needs nothing else and can be sent round."""
+
+import json
+from typing import Any
+
+from jinja2.utils import htmlsafe_json_dumps
+
+from arena.results.standings import compute_standings
+from arena.results.store import Store
+from arena.web.frames import game_frames
+from arena.web.rendering import content_security_policy, render
+from arena.web.report_games import Pick, choose_games
+from arena.web.summary import summarise
+
+REPLAY_BYTES = 4_000_000
+"""No more games are added once the replays have reached this size."""
+
+
+def report_page(store: Store) -> str:
+    with store.consistent():
+        store.load()  # again, so that all is of one moment although a run may be going
+        standings = compute_standings(store)
+        summary = summarise(store, standings)
+        picks = choose_games(store, standings)
+        replays = _replays(store, picks)
+    terms = store.setup.terms
+    anchors = {name: f"#bot-{place}" for place, name in enumerate(summary.bots, start=1)}
+    return render(
+        "report.html",
+        policy=content_security_policy(),
+        summary=summary,
+        planned=sum(len(store.numbers(block)) for block in store.blocks if block.table.current),
+        rules={key: json.dumps(value) for key, value in terms.rules.items()},
+        limits=terms.limits,
+        picks=picks[: len(replays)],
+        replays=replays,
+        bot_link=anchors.get,
+        game_link={replay["game"]: f"#game-{replay['game']}" for replay in replays}.get,
+    )
+
+
+def _replays(store: Store, picks: list[Pick]) -> list[dict[str, Any]]:
+    every_seat = range(store.setup.terms.seats)
+    replays, size = [], 0
+    for pick in picks:
+        replays.append(game_frames(store.game(pick.game), every_seat, stderr=False) | {"title": pick.title})
+        size += len(htmlsafe_json_dumps(replays[-1]))
+        if size >= REPLAY_BYTES:
+            break
+    return replays

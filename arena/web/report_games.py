@@ -1,0 +1,146 @@
+"""Chooses the games that a report replays, from a bounded sample however many were played."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from arena.results.outcomes import read_outcomes
+from arena.results.standings import Row, Standings
+from arena.results.store import Store
+
+MOST_GAMES = 60
+
+_SAMPLE = 2000
+_OF_EACH_KIND = 3
+_MOST_FORFEITS = 10
+
+
+class Pick(NamedTuple):
+    game: int
+    title: str
+    bot: str
+    """The one that the title is about."""
+
+
+class _Game(NamedTuple):
+    number: int
+    length: int
+    bots: list[Row]
+    """Each once, best placed first."""
+    lead: int
+    """The first bot's lead in score over the second. 0 unless it beat it, in a game with no forfeit."""
+    forfeits: dict[str, str]
+    """The kind of fault, by name."""
+
+
+def choose_games(store: Store, standings: Standings) -> list[Pick]:
+    """The most telling first. None is of a deal that is still to be played in some rotation."""
+    rows = {row.bot: row for row in standings.rows}
+    numbers = filter(store.deal_is_complete, _sample(store, standings.tally.total))
+    # Where games are otherwise equal the shorter is taken, as quicker to watch.
+    games = sorted((_read(store, number, rows) for number in numbers), key=lambda game: game.length)
+    won = [game for game in games if game.lead]
+    picks: dict[int, Pick] = {}
+
+    def take(offers: Iterable[Pick], most: int) -> None:
+        """Up to `most` games not yet taken, each about a different bot."""
+        bots: set[str] = set()
+        for pick in offers:
+            if len(bots) < most and pick.game not in picks and pick.bot not in bots:
+                picks[pick.game] = pick
+                bots.add(pick.bot)
+
+    take(_between(standings.rows[:2], won), 2)
+    take(_upsets(won), _OF_EACH_KIND)
+    take(_close_finishes(won), _OF_EACH_KIND)
+    take(_forfeits(games), _MOST_FORFEITS)
+    for row in standings.rows:
+        if len(picks) < MOST_GAMES and all(pick.bot != row.bot for pick in picks.values()):
+            take(chain(_best_wins(row, won), _appearances(row, games)), 1)
+    return list(picks.values())
+
+
+def _sample(store: Store, total: int) -> list[int]:
+    """Games at random, and each bot's first game, win and forfeit, which chance might miss."""
+    random = np.random.default_rng(0)
+    numbers: set[int] = set()
+    firsts: dict[tuple[int, int], int] = {}
+    for chunk in read_outcomes(store):
+        numbers.update(chunk.game[random.random(len(chunk.game)) * total < _SAMPLE].tolist())
+        for kind, marked in enumerate(
+            (chunk.ranks > 0, (chunk.ranks == 1) & ~chunk.forfeits, chunk.forfeits)
+        ):
+            bots, first = np.unique(chunk.bots[marked], return_index=True)
+            for bot, row in zip(bots.tolist(), np.nonzero(marked)[0][first].tolist(), strict=True):
+                firsts.setdefault((kind, bot), int(chunk.game[row]))
+    return sorted(numbers.union(firsts.values()))
+
+
+def _read(store: Store, number: int, rows: dict[str, Row]) -> _Game:
+    stored = store.game(number)
+    record, names = stored.record, [bot.name for bot in stored.bots]
+    best_scores: dict[str, int] = {}
+    for _, name, score in sorted(zip(record.ranks, names, record.scores, strict=True)):
+        best_scores.setdefault(name, score)
+    first, *others = best_scores.values()
+    lead = others[0] - first if others and not record.faults else 0
+    forfeits: dict[str, str] = {names[fault.seat]: fault.kind for fault in record.faults}
+    return _Game(number, len(record.choices), [rows[name] for name in best_scores], lead, forfeits)
+
+
+def _between(top_two: Sequence[Row], won: Sequence[_Game]) -> Iterator[Pick]:
+    closest_first = sorted(won, key=lambda game: game.lead)
+    for winner, loser in zip(top_two, reversed(top_two), strict=True):
+        for game in closest_first:
+            if game.bots[0] is winner and loser in game.bots:
+                yield _win("The top two", game, loser)
+
+
+def _upsets(won: Sequence[_Game]) -> Iterator[Pick]:
+    """Wins over a bot whose whole interval lies above the winner's, the widest gap first."""
+    for game in sorted(won, key=lambda game: _elo(game.bots[0]) - _elo(_best_beaten(game))):
+        winner, loser = game.bots[0], _best_beaten(game)
+        if winner.high is not None and loser.low is not None and winner.high < loser.low:
+            yield _win("Upset", game, loser)
+
+
+def _close_finishes(won: Sequence[_Game]) -> Iterator[Pick]:
+    """From the closest tenth of the games."""
+    for game in sorted(won, key=lambda game: game.lead)[: len(won) // 10]:
+        yield _win("Close finish", game, game.bots[1])
+
+
+def _forfeits(games: Sequence[_Game]) -> Iterator[Pick]:
+    for game in sorted(games, key=lambda game: game.number):
+        for name, kind in game.forfeits.items():
+            yield Pick(game.number, f"Forfeit: {_isolated(name)} ({kind})", name)
+
+
+def _best_wins(row: Row, won: Sequence[_Game]) -> Iterator[Pick]:
+    own = (game for game in won if game.bots[0] is row)
+    for game in sorted(own, key=lambda game: -_elo(_best_beaten(game))):
+        yield _win("A good win", game, _best_beaten(game))
+
+
+def _appearances(row: Row, games: Sequence[_Game]) -> Iterator[Pick]:
+    return (Pick(game.number, f"{_isolated(row.bot)} at play", row.bot) for game in games if row in game.bots)
+
+
+def _win(kind: str, game: _Game, loser: Row) -> Pick:
+    winner = game.bots[0].bot
+    return Pick(game.number, f"{kind}: {_isolated(winner)} beats {_isolated(loser.bot)}", winner)
+
+
+def _best_beaten(game: _Game) -> Row:
+    return max(game.bots[1:], key=_elo)
+
+
+def _elo(row: Row) -> float:
+    return row.elo or 0
+
+
+def _isolated(name: str) -> str:
+    """As <bdi> does, which an <option> cannot hold: a right-to-left name leaves its neighbours in place."""
+    return f"\N{FIRST STRONG ISOLATE}{name}\N{POP DIRECTIONAL ISOLATE}"
