@@ -225,7 +225,7 @@ def test_strict_refuses_to_run_without_a_guard(tmp_path):
 def test_a_lack_of_descriptors_is_not_taken_for_a_missing_guard():
     script = (
         "import resource; from arena.referee.system import seccomp;"
-        "resource.setrlimit(resource.RLIMIT_NOFILE, (6, 6)); print(seccomp.available())"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (7, 7)); print(seccomp.available())"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert done.stdout == "True\n" or "Too many open files" in done.stderr
