@@ -41,7 +41,8 @@ async def install(host: Host, bot: Bot, archive: bytes) -> None:
         await _build(host, bot)
     for path in folder.rglob("*"):
         if path.is_file() and not path.is_symlink():
-            path.chmod(path.stat().st_mode & 0o555)
+            # A linker makes its output executable with chmod, which does nothing in a confined build.
+            path.chmod(0o555 if bot.build else path.stat().st_mode & 0o555)
     # The zip comes last and at one stroke, as the sign that the rest is complete.
     folder.with_suffix(".part").write_bytes(archive)
     folder.with_suffix(".part").replace(bot_archive(host, bot))

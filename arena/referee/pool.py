@@ -1,5 +1,6 @@
 """The live bot processes of one worker, which it keeps from game to game and from table to table."""
 
+import random
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -69,8 +70,10 @@ class Pool:
     async def dismiss(self, chair: Chair) -> None:
         await self._seated.pop(chair).cleanup.aclose()
 
-    def active_processes(self) -> list[Process]:
-        return [occupant.player.process for occupant in self._seated.values()]
+    def processes_to_watch(self) -> list[Process]:
+        """Those at the table; and a spot check of the paused ones, as a timer of its own can wake one."""
+        benched = random.sample(list(self._benched.values()), min(len(self._benched), 1))
+        return [occupant.player.process for occupant in (*self._seated.values(), *benched)]
 
     async def let_finish(self) -> None:
         await trio.to_thread.run_sync(_hang_up, [*self._seated.values(), *self._benched.values()])
@@ -118,7 +121,7 @@ async def open_pool(host: Host, limits: Limits, pin: bool = False) -> AsyncItera
         pool = Pool(host, limits, core)
         try:
             async with open_nursery() as nursery:
-                nursery.start_soon(watch, pool.active_processes)
+                nursery.start_soon(watch, pool.processes_to_watch)
                 yield pool
                 await pool.let_finish()
                 nursery.cancel_scope.cancel()

@@ -37,7 +37,7 @@ class Process:
     """A running program. Its three descriptors never block."""
 
     def __init__(
-        self, group: Group, pipes: Sequence[int], folder: Path, scratch: Path, memory_mb: int
+        self, group: Group, pipes: Sequence[int], folder: Path, scratch: Path, memory_mb: int, limited: bool
     ) -> None:
         self.stdin, self.stdout, self.stderr = pipes
         self.group = group
@@ -49,6 +49,7 @@ class Process:
         self._folder = folder
         self._scratch = scratch
         self._memory_mb = memory_mb
+        self._limited = limited
         self._log = b""
 
     def drain_log(self) -> int | None:
@@ -89,7 +90,7 @@ class Process:
         return f"exited with status {status}"
 
     def check_usage(self) -> None:
-        if not self.breach:
+        if self._limited and not self.breach:
             self.breach = breach(self.family.find_members(), self._scratch, self._memory_mb)
             if self.breach:
                 self.group.kill()
@@ -135,6 +136,7 @@ async def running(
                     memory_mb=memory_mb,
                 )
                 before_exec.append(theirs.enter_context(guards))
+            environment = ({} if host.sandbox else dict(os.environ)) | _environment(scratch)
             try:
                 child = await trio.lowlevel.open_process(
                     [program, *command[1:]],
@@ -142,7 +144,7 @@ async def running(
                     stdout=stderr if building else stdout,
                     stderr=stderr,
                     cwd=folder,
-                    env=_environment(scratch) | {name: str(fd) for name, fd in inherit.items()},
+                    env=environment | {name: str(fd) for name, fd in inherit.items()},
                     pass_fds=tuple(inherit.values()),
                     start_new_session=True,
                     preexec_fn=lambda: [step() for step in before_exec],
@@ -155,7 +157,7 @@ async def running(
                 raise CannotGoOn("the system refused to confine or pin a bot's process") from None
         group = Group(child)
         ours.push_async_callback(group.aclose)
-        yield Process(group, our_ends, folder, scratch, memory_mb)
+        yield Process(group, our_ends, folder, scratch, memory_mb, host.sandbox)
 
 
 def _pipes(ours: AsyncExitStack, theirs: ExitStack) -> tuple[list[int], list[int]]:

@@ -21,7 +21,7 @@ from arena.tournament.field import Warn
 from arena.tournament.station import Lacking, Outcome, Played, Unfit, credentials, play_task
 from arena.tournament.workers import Workers
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 5
 _SILENCE_SECONDS = 60
 _CLOSE_SECONDS = 3
 _ROLL_CALL_SECONDS = 0.5
@@ -47,7 +47,7 @@ class _ClusterWorkers:
     def __init__(self, client: Any, address: str, host: Host, warn: Warn) -> None:
         self._client, self._address, self._host, self._warn = client, address, host, warn
         self._members: dict[str, _Member] = {}
-        self._is_waiting = False
+        self._is_waiting = self._has_lost_a_worker = False
 
     def capacity(self) -> int:
         return sum(member.threads for member in self._members.values() if member.accepted)
@@ -82,6 +82,7 @@ class _ClusterWorkers:
         for address in self._members.keys() - present.keys():
             member = self._members.pop(address)
             if member.accepted:
+                self._has_lost_a_worker = True
                 self._warn(
                     f"the worker {member.name} has gone. No bot is to blame; others will play its games."
                 )
@@ -96,11 +97,13 @@ class _ClusterWorkers:
                     details = present[address]
                     name = address if details["name"] == address else f"{details['name']} ({address})"
                     self._admit(_Member(address, name, details["nthreads"]), answer)
-        if self._members and not self.capacity():
+        if self.capacity():
+            self._is_waiting = False
+        elif self._members and not self._has_lost_a_worker:  # else a good one may be restarting
             raise CannotGoOn(f"every worker of the cluster at {self._address} was refused")
-        if not self._members and not self._is_waiting:
-            self._warn(f"the cluster at {self._address} has no workers. Waiting for one to join.")
-        self._is_waiting = not self._members
+        elif not self._is_waiting:
+            self._is_waiting = True
+            self._warn(f"the cluster at {self._address} has no worker to play. Waiting for one to join.")
 
     async def keep_calling_roll(self) -> None:
         while True:

@@ -1,4 +1,4 @@
-"""Speaks the protocol without the kit. At seat 0 it misbehaves as its argument says; elsewhere it is sound."""
+"""Speaks the protocol without the kit. At seat 0 it misbehaves as its argument says."""
 
 import contextlib
 import os

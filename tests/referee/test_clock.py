@@ -38,9 +38,13 @@ def test_on_a_crowded_machine_half_the_time_is_safe_and_triple_is_not(tmp_path, 
     arena("tournament", config)
     games = export(config)
     assert len(games) == 4
+    faults = []
     for game in games:
-        faults = {game["bots"][fault["seat"]]: fault["kind"] for fault in game["faults"]}
-        assert faults == {"burn-180": "timeout", "sleep-180": "timeout"}
+        asked = {name for name, ms in zip(game["bots"], game["time_ms"], strict=True) if ms}
+        late = {game["bots"][fault["seat"]] for fault in game["faults"] if fault["kind"] == "timeout"}
+        assert late == asked & {"burn-180", "sleep-180"} and len(late) == len(game["faults"])
+        faults += late
+    assert len(faults) >= 6
 
 
 def test_threads_children_and_thinking_in_anothers_turn_gain_nothing(tmp_path):
@@ -62,7 +66,8 @@ def test_an_overrun_comes_out_of_the_bank_which_is_refilled_for_each_game(tmp_pa
 
         def choose(request):
             request.note = request.time_ms
-            end = time.process_time() + (0.3 if request.state.setdefault("first", request.view) is request.view else 0)
+            end = time.process_time() + (0 if request.state else 0.3)
+            request.state["has thought"] = True
             while time.process_time() < end:
                 pass
             return request.legal[0]

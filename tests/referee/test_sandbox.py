@@ -127,8 +127,7 @@ def got_through(tmp_path_factory):
 def test_every_attempt_fails_in_the_sandbox_and_gets_through_without_it(got_through, stage):
     attempts = probe_bot.ATTEMPTS.keys() - (NOT_FOR_BUILDS if stage == "build" else set())
     assert {name for name in attempts if got_through["auto"][stage][name]} == set()
-    # The environment is minimal even with no sandbox, so that a bot plays alike either way.
-    assert {name for name in attempts if not got_through["off"][stage][name]} == {"read_the_environment"}
+    assert {name for name in attempts if not got_through["off"][stage][name]} == set()
 
 
 WORKING_BOT = """

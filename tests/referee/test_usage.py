@@ -75,6 +75,19 @@ def test_a_bot_that_passes_a_limit_through_its_children_forfeits_and_is_told_why
         assert words in faults[name]["detail"]
 
 
+def test_no_limit_is_watched_with_the_sandbox_off(tmp_path):
+    everything = "; ".join(action for action, _ in HOGS.values())
+    # It stays over every limit for as long as two of the watcher's looks would take.
+    once = f"if request.seat == 0: {everything}; request.note = 'over'; time.sleep(0.6)"
+    write(tmp_path / "hog.py", TOOLS + BOT.format(action=once, linger=0))
+    limits = {"move_ms": 60_000, "start_ms": 60_000, "memory_mb": MEMORY_MB}
+    config = write_config(tmp_path, ["hog.py", "builtin:random"], deals=1, sandbox="off", limits=limits)
+    arena("tournament", config, "--workers", 1)
+    games = export(config)
+    assert [game["faults"] for game in games] == [[], []]
+    assert [text for game in games for _, text in game["notes"]] == ["over"]
+
+
 @pytest.fixture
 def breach_after(tmp_path):
     """Runs some code in a process group of its own, and gives the watcher's verdict while it still lives."""

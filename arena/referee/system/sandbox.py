@@ -3,7 +3,6 @@
 import ctypes
 import os
 import resource
-import stat
 import struct
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -57,7 +56,6 @@ def confinement(
     could hang, so all the work is done here and it only makes system calls.
     """
     readable, writable, private = _resolved(readable), _resolved(writable), _resolved(private)
-    _make_runnable(Path(os.path.realpath(program)), readable)
     steps: list[Callable[[], None]] = []
     with ExitStack() as stack:
         if sys.platform == "linux":
@@ -78,12 +76,6 @@ def confinement(
 
 def _resolved(paths: Sequence[Path]) -> tuple[Path, ...]:
     return tuple(path.resolve() for path in paths)
-
-
-def _make_runnable(program: Path, own: Sequence[Path]) -> None:
-    """A linker makes its output executable with chmod, which does nothing in a confined build."""
-    if any(map(program.is_relative_to, own)) and os.path.isfile(program):  # noqa: PTH113 - Path can raise
-        program.chmod(program.stat().st_mode | stat.S_IXUSR)
 
 
 def _rules(

@@ -1,0 +1,59 @@
+"""`arena new` and `arena check`."""
+
+import pytest
+import trio
+
+from arena.tournament.check import check_bot
+from arena.tournament.config import make_config
+from arena.tournament.hosting import open_host
+from arena.tournament.upload import upload_snapshot
+from tests.support import arena, write
+
+RAW = """
+import sys, msgpack
+messages = msgpack.Unpacker()
+while data := sys.stdin.buffer.read1():
+    messages.feed(data)
+    for message in messages:
+        sys.stdout.buffer.write(msgpack.packb({"type": "ready"}))
+"""
+KIT = "from arena_bot import run\n"
+
+
+def test_the_javascript_starter_passes_at_both_games_and_is_never_overwritten(tmp_path):
+    bot = tmp_path / "new folder" / "bot.js"
+    arena("new", bot)
+    report = arena("check", bot).stdout
+    assert "passed at crazy-eights" in report and "passed at ethiopian-crazy" in report
+    assert "of the 100 allowed" in report and "catch" in report and " 0," not in report
+    bot.write_text("mine")
+    assert "exists already" in arena("new", bot, status=2).stderr
+    assert bot.read_text() == "mine"
+
+
+def test_a_fault_is_shown_with_the_request_the_legal_moves_and_the_traceback(tmp_path):
+    bot = write(tmp_path / "bot.py", KIT + "run(lambda r: 1 / 0 if r.phase == 'catch' else r.legal[0])")
+    done = arena("check", bot, status=1)
+    for words in ('"phase": "catch"', "catch, pass", 'File "bot.py", line 2', "ZeroDivisionError"):
+        assert words in done.stdout
+    assert "--variant crazy-eights" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("print('hello', flush=True)\n" + RAW, "log to stderr"),
+        (RAW, "Flush stdout"),
+        ("import helper\n", "The import of helper is missing"),
+        ("open('weights.txt')\n", "The file weights.txt is not in the bot's snapshot"),
+        ("open('log.txt', 'w')\n", "write only under TMPDIR"),
+        (KIT + "def choose(request): pass\n", "run(choose)"),
+        (KIT + "run(lambda request: '7H')\n", "'move': '7H'"),
+    ],
+    ids=["stdout", "flush", "import", "file", "write", "no run", "illegal"],
+)
+def test_the_usual_mistakes_are_recognised(tmp_path, source, words):
+    config = make_config(tmp_path / "cup.toml", {"variant": "crazy-eights", "limits": {"start_ms": 700}})
+    with open_host(config, print) as host:
+        verdict = trio.run(check_bot, upload_snapshot("bot", "bot.py", source.encode()), config.terms, host)
+    assert not verdict.passed and words in verdict.text

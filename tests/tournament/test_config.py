@@ -1,0 +1,81 @@
+import re
+
+import pytest
+
+from arena.errors import BadInput
+from arena.tournament.config import load_config
+from arena.tournament.entries import all_candidates
+from tests.support import arena, write
+
+VARIANT = 'variant = "crazy-eights"\n'
+
+
+def test_the_defaults(tmp_path):
+    config = load_config(write(tmp_path / "cup.toml", VARIANT))
+    assert (config.name, config.terms.seats, config.deals, config.seed) == ("cup", 4, 100, None)
+    assert (config.schedule, config.tables, config.sandbox) == ("round-robin", "auto", "auto")
+    assert (config.results, config.entries) == (tmp_path / "cup.db", tmp_path / "cup.entries")
+
+
+@pytest.mark.parametrize("typed", ["Ethiopian-Crazy", "ethiopian_crazy", " ETHIOPIAN crazy "])
+def test_a_choice_may_be_typed_loosely(tmp_path, typed):
+    assert (
+        load_config(write(tmp_path / "cup.toml", f'variant = "{typed}"')).terms.variant == "ethiopian-crazy"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", 'variant is missing. It must be "crazy-eights" or "ethiopian-crazy"'),
+        ("variant = ", "not valid TOML"),
+        ('variant = "crazy-eight"', "did you mean crazy-eights?"),
+        (VARIANT + "deal = 5", "deal is not a known key (did you mean deals?)"),
+        (VARIANT + 'deals = "5"', "deals must be a whole number from 1 to 10,000,000, not '5'"),
+        (VARIANT + "deals = 10_000_001", "deals must be a whole number from 1 to 10,000,000"),
+        (VARIANT + "deals = true", "not true"),
+        (VARIANT + "seats = 2", "seats for crazy-eights must be"),
+        (VARIANT + "closes = 2027-03-01T18:00:00", "closes must be a time with its zone"),
+        (VARIANT + 'results = "nowhere/cup.db"', "results must name a file of its own"),
+        (VARIANT + 'results = "cup.toml"', "results must name a file of its own"),
+        (VARIANT + 'entries = "."', "entries must name a folder of its own"),
+        (VARIANT + "[rules]\njoker = true", "did you mean jokers?"),
+        (VARIANT + "[limits]\nmove_ms = 0", "limits.move_ms must be a whole number from 1"),
+        (VARIANT + "[limits]\nbots = []", "bots stands under [limits]. Move it above"),
+        (VARIANT + 'bots = "a.py"', "bots must be a list"),
+        (VARIANT + 'bots = ["gone.py"]', "bots, entry 1: there is no file or folder"),
+        (VARIANT + 'bots = ["greedy"]', "did you mean builtin:greedy?"),
+        (VARIANT + 'bots = ["builtin:gredy"]', "did you mean greedy?"),
+        (VARIANT + 'bots = ["class/*.py"]', "nothing matches the pattern"),
+        (VARIANT + 'bots = ["builtin:random", "builtin:random"]', "two bots are named random"),
+        (VARIANT + 'bots = [{path = "builtin:random", arg = []}]', "did you mean args?"),
+        (VARIANT + 'bots = [{path = "builtin:random", name = " "}]', "1 to 100 characters"),
+        pytest.param(VARIANT + "#" * (1 << 20), "larger than the limit of 1 MiB", id="size"),
+        pytest.param(VARIANT + f"bots = {['a'] * 1001}", "up to 1,000 bots", id="bots"),
+    ],
+)
+def test_a_bad_config_is_refused_with_its_file_key_and_what_is_allowed(tmp_path, text, message):
+    path = write(tmp_path / "cup.toml", text)
+    with pytest.raises(BadInput, match=f"{re.escape(str(path))}.*{re.escape(message)}"):
+        all_candidates(load_config(path))
+
+
+def test_utf16_is_refused_by_name(tmp_path):
+    (tmp_path / "cup.toml").write_text(VARIANT, encoding="utf-16")
+    with pytest.raises(BadInput, match="Save it with the encoding UTF-8"):
+        load_config(tmp_path / "cup.toml")
+
+
+def test_a_path_that_exists_is_never_a_pattern(tmp_path):
+    for name in ("bot[1].py", "bot1.py"):
+        write(tmp_path / name, "")
+    config = load_config(write(tmp_path / "cup.toml", VARIANT + 'bots = ["bot[1].py"]'))
+    assert [bot.name for bot in all_candidates(config)] == ["bot[1]"]
+
+
+def test_bad_input_is_one_message_and_status_2_and_makes_no_file(tmp_path):
+    config = write(tmp_path / "cup.toml", VARIANT)
+    for path in (config, tmp_path / "missing.toml"):
+        done = arena("tournament", path, status=2)
+        assert done.stdout == "" and re.fullmatch(f"error: {re.escape(str(path))}: .*\n", done.stderr)
+    assert list(tmp_path.iterdir()) == [config]
