@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 _MOST_INTERVALS = 5
 _LEAST_SPAN = 20.0
-_SHADE_STARTS = (0.02, 0.06, 0.12, 0.25)
-"""Distances from an even score. The steps are finer near it, where most pairs of card players are."""
+_SHADE_STARTS = (2, 6, 12, 25)
+"""Percent from an even score. The steps are finer near it, where most pairs of card players are."""
 
 
 class Axis(NamedTuple):
@@ -32,5 +32,6 @@ def axis_for(values: Sequence[float]) -> Axis:
 
 def shade(share: float) -> str:
     """The class of a heat map's cell: `even`, or `ahead1` to `ahead4`, or `behind1` to `behind4`."""
-    depth = sum(abs(share - 0.5) >= start for start in _SHADE_STARTS)
+    # Rounded as the cell shows it, so that equal figures have equal shades.
+    depth = sum(abs(round(100 * share) - 50) >= start for start in _SHADE_STARTS)
     return f"{'ahead' if share > 0.5 else 'behind'}{depth}" if depth else "even"

@@ -54,6 +54,13 @@ def eights(tmp_path_factory):
     return published(tmp_path_factory.mktemp("eights"), players, variant="crazy-eights", seats=4)
 
 
+@pytest.fixture(scope="module")
+def short(tmp_path_factory):
+    """One hand of 25 turns, so that each step is a move."""
+    players, rules = {"a": Player(), "b": Player()}, {"max_turns": 25}
+    return published(tmp_path_factory.mktemp("short"), players, variant="crazy-eights", seats=3, rules=rules)
+
+
 def watch(page, results):
     """Opens the report, and returns the game that the viewer starts with."""
     page.goto(results.with_suffix(".html").as_uri())
@@ -102,8 +109,8 @@ def test_every_step_draws_the_table_as_the_rules_have_it(page, request, run):
     assert json.loads(page.evaluate(WALK)) == list(tables_of(stored, winner))
 
 
-def test_the_buttons_keys_slider_and_log_move_through_the_game(page, eights):
-    last = len(list(watch(page, eights).replay()))
+def test_the_buttons_keys_slider_and_log_move_through_the_game(page, short):
+    last = len(list(watch(page, short).replay()))
 
     def is_at(move):
         expect(page.locator("#viewer-position")).to_have_text(f"Move {move} of {last}")
@@ -128,11 +135,11 @@ def test_the_buttons_keys_slider_and_log_move_through_the_game(page, eights):
     is_at(18)
 
 
-def test_it_plays_pauses_and_stops_at_the_end(page, eights):
+def test_it_plays_pauses_and_stops_at_the_end(page, short):
     page.emulate_media(reduced_motion="no-preference")
     page.clock.install(time=0)
     page.clock.pause_at(3600)
-    watch(page, eights)
+    watch(page, short)
     slider, button = page.locator("#viewer-slider"), page.locator("#viewer-play")
     page.keyboard.press("Space")
     page.clock.run_for(3500)

@@ -13,7 +13,7 @@ function drawTable(felt, game, table, view, frame) {
 function drawSeat(game, table, view, frame, seat) {
   const open = view === null || view === seat;
   const cards = splitCards(table[`hand${seat}`]);
-  const hand = drawFan("hand", open ? cards : cards.map(() => UNSEEN));
+  const hand = open ? drawFan("hand", cards) : drawFan("hand closed", cards.map(() => UNSEEN));
   const drawn = element("div", "seat", drawPlate(game, table, frame, seat), hand);
   let inPlay = hand;
   if (`up${seat}` in table) {
