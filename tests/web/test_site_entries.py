@@ -2,16 +2,18 @@
 
 import itertools
 import os
+import subprocess
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
 from arena.errors import BadInput
 from arena.results.store import open_store
 from arena.tournament.entries import list_entries, withdraw
+from arena.web.client import submit_to_site
 from arena.web.site import desk
-from tests.support import arena, wait_for, write
+from tests.support import ROOT, arena, wait_for, write
 from tests.web.site_support import GOOD_BOT, Contest, bearer
 
 
@@ -24,14 +26,18 @@ def test_thirty_entrants_submit_at_once(tmp_path):
     contest = Contest(tmp_path, ["builtin:random"], deals=1, schedule="gauntlet")
     tokens = {f"bot{number}": contest.token(f"bot{number}") for number in range(30)}
     together = threading.Barrier(len(tokens))
+    # A compiled bot starts several times as fast as a script, and each of these starts many times.
+    program = tmp_path / "bot"
+    subprocess.run(["cc", "-o", program, *(ROOT / "protocol/starters/c").glob("*.c")], check=True)
 
     def submit(name):
         together.wait()
-        return contest.submit(tokens[name], f"{GOOD_BOT}# {name}")
+        return submit_to_site(contest.url, "bot", program.read_bytes() + name.encode(), tokens[name])
 
     with contest.serving(), ThreadPoolExecutor(len(tokens)) as pool:
         verdicts = {name: pool.submit(submit, name) for name in tokens}
-        wait_for(lambda: contest.get("/standings.json").json() and all(v.done() for v in verdicts.values()))
+        while wait(verdicts.values(), timeout=0.2).not_done:
+            assert contest.get("/").status == 200
         versions = {entry.name: entry.version for entry in list_entries(contest.config)}
         for name, verdict in verdicts.items():
             accepted, text = verdict.result()
@@ -45,13 +51,14 @@ def test_thirty_entrants_submit_at_once(tmp_path):
 
 
 def test_killed_and_restarted_it_has_lost_nothing_and_plays_on(tmp_path):
-    contest = Contest(tmp_path, ["builtin:random"], deals=1_000_000)
-    token = contest.token("ann")
+    contest = Contest(tmp_path, deals=1_000_000)
+    contest.enter("ann")
+    contest.enter("cy")
+    token = contest.token("bob")
     folder = write(tmp_path / "folder/main.py", GOOD_BOT).parent
     with contest.serving():
-        arena("submit", folder, "--to", contest.url, env=os.environ | {"ARENA_TOKEN": token})
         shown = wait_for(lambda: contest.standings().get("ann", {}).get("games"))
-        assert contest.submit(contest.token("bob"))[0]
+        arena("submit", folder, "--to", contest.url, env=os.environ | {"ARENA_TOKEN": token})
         contest.process.kill()
     before = stored_games(contest)
     assert len(before) >= shown

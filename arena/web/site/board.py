@@ -1,6 +1,7 @@
 """The standings, worked out in the background so that no page waits for them."""
 
 import copy
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,12 +17,12 @@ from arena.tournament.config import Config
 from arena.web.site.runner import Progress, Runner
 from arena.web.summary import Summary, summarise
 
-_LEAST_PAUSE_SECONDS = 0.5
+_LOOK_SECONDS = 0.1
 _PAUSE_PER_WORK = 9
 """So the standings take at most a tenth of one core from the games."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Board:
     """The contest at one moment. Before its first run there is no summary."""
 
@@ -56,13 +57,18 @@ class Scorer:
 
     async def keep_up(self) -> None:
         while True:
-            began = trio.current_time()
             if self._runner.progress != self.board.progress:
-                try:
-                    self.board = await trio.to_thread.run_sync(self._read)
-                except (BadInput, CannotGoOn, OSError) as error:
-                    self._runner.warn(f"the site's standings are out of date: {error}")
-            await trio.sleep(max(_LEAST_PAUSE_SECONDS, _PAUSE_PER_WORK * (trio.current_time() - began)))
+                await trio.sleep(_PAUSE_PER_WORK * await trio.to_thread.run_sync(self._refresh))
+            await trio.sleep(_LOOK_SECONDS)
+
+    def _refresh(self) -> float:
+        """Returns the CPU seconds that it took."""
+        began = time.thread_time()
+        try:
+            self.board = self._read()
+        except (BadInput, CannotGoOn, OSError) as error:
+            self._runner.warn(f"the site's standings are out of date: {error}")
+        return time.thread_time() - began
 
     def _read(self) -> Board:
         config = self._config

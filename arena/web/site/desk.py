@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from arena.tournament.entries import check_may_enter, enter
 from arena.tournament.field import Warn
 from arena.tournament.upload import upload_snapshot
 from arena.web.client import State
+from arena.web.site.threads import in_own_thread
 from arena.web.tokens import Holder, is_current
 
 MAX_UPLOAD_BYTES = 32 << 20
@@ -148,7 +150,7 @@ class Desk:
         finally:
             await trio.Path(upload).unlink()
         submission.version = snapshot.bot.version
-        verdict = await check_bot(snapshot, self._config.terms, self._host)
+        verdict = await in_own_thread(partial(check_bot, snapshot, self._config.terms, self._host))
         if not verdict.passed:
             return False, f"{verdict.text}\nIt was not entered. Any earlier version stays in the contest."
         if not is_current(self._config, holder):

@@ -2,11 +2,13 @@
 
 import io
 import zipfile
+from functools import lru_cache, partial
 from http import HTTPStatus
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -15,8 +17,10 @@ from starlette.routing import Route
 from arena.results.store import StoredGame
 from arena.text import printable, shortened
 from arena.web.frames import game_frames
+from arena.web.rendering import render
 from arena.web.site import manual
-from arena.web.site.context import page, site_of
+from arena.web.site.board import Board
+from arena.web.site.context import bot_link, page, site_of
 from arena.web.site.listing import FILTERS, games_of, shown_game
 
 _GAMES_A_PAGE = 20
@@ -25,7 +29,14 @@ _PAST_ANY_GAME = 10**_MOST_DIGITS
 
 
 async def standings(request: Request) -> Response:
-    return await page(request, "standings", board=site_of(request).scorer.board)
+    board = site_of(request).scorer.board
+    return await page(request, "standings", board=board, tables=partial(_tables, board))
+
+
+@lru_cache(maxsize=1)
+def _tables(board: Board) -> Markup:
+    """Most of the page, and the same for all who are watching."""
+    return Markup(render("site/tables.html", summary=board.summary, link=bot_link))
 
 
 async def standings_json(request: Request) -> Response:

@@ -1,7 +1,7 @@
 // Keeps the parts marked data-live up to date, from this page's address or the one that they name.
 // Every page also works without it.
 (() => {
-  const REFRESH_MS = 2000;
+  const REFRESH_MS = document.getElementById("uploads") ? 1000 : 2000;
   const parts = [...document.querySelectorAll("[data-live]")];
   const shown = new Map(parts.map((part) => [part, part.innerHTML]));
 
