@@ -1,21 +1,38 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS := .venv/peers
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench programs
 
 demo: .venv/installed
-	$(BIN)/arena tournament tournaments/demo.toml
+	@$(BIN)/arena tournament tournaments/demo.toml
 
-test: .venv/installed
-	$(BIN)/pytest -q -n 2
+test: .venv/dev-installed programs
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
-lint: .venv/installed
+lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: .venv/dev-installed $(PEERS)/installed
+	$(BIN)/python -m benchmarks.speed $(PEERS)/bin/python
+
+# The tests drive Chromium, and run the starters on node and cc.
+programs:
+	@.ci/install-programs
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/dev-installed: .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+$(PEERS)/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@

@@ -42,21 +42,29 @@ def workspace() -> Iterator[str]:
 @cache
 def shared_workspace(name: str) -> str:
     """One that this user's processes share by its name. It is abandoned when the last of them has ended."""
-    _remove_abandoned()
-    folder = Path(tempfile.gettempdir(), f"{_PREFIX}{name}-{os.getuid()}")
-    while True:
-        folder.mkdir(mode=0o700, exist_ok=True)
-        with suppress(FileNotFoundError):
-            descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
-            fcntl.flock(descriptor, fcntl.LOCK_SH)
-            if (status := os.fstat(descriptor)).st_nlink:
-                break
-            os.close(descriptor)  # it was removed as abandoned while we waited for the lock
-    if status.st_uid != os.getuid():
-        raise PermissionError(errno.EPERM, "the folder belongs to another user", str(folder))
+    folder = Path(tempfile.gettempdir()).resolve() / f"{_PREFIX}{name}-{os.getuid()}"
+    while not _join(folder):
+        pass  # it was removed as abandoned just then
     (folder / "bots").mkdir(exist_ok=True)
     (folder / "scratch").mkdir(exist_ok=True)
-    return str(folder.resolve())
+    _remove_abandoned()
+    return str(folder)
+
+
+def _join(folder: Path) -> bool:
+    """Takes a shared lock for the rest of this process's life."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    try:
+        descriptor = os.open(folder, os.O_RDONLY | os.O_NOFOLLOW)
+    except FileNotFoundError:
+        return False
+    if os.fstat(descriptor).st_uid != os.getuid():
+        raise PermissionError(errno.EPERM, "the folder belongs to another user", str(folder))
+    with suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        remove_tree(folder / "scratch")  # nobody else is here, so a killed process left all of it
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+    return os.fstat(descriptor).st_nlink > 0
 
 
 @contextmanager

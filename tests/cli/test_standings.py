@@ -61,7 +61,7 @@ def test_a_terminal_gets_a_progress_bar_and_stdout_only_the_standings(tmp_path):
         [*ARENA, "tournament", config], stdout=subprocess.PIPE, stderr=theirs, env=env
     ) as run:
         os.close(theirs)
-        with open(ours, "rb", buffering=0) as terminal:
+        with os.fdopen(ours, "rb", buffering=0) as terminal:
             shown = b""
             while b"decisions a second" not in shown:
                 shown += terminal.read(4096)

@@ -19,7 +19,7 @@ from tests.support import (
     write_config,
 )
 
-# Each build leaves a different stamp, which the bot notes once in a while.
+# Each build leaves a different stamp, which the bot puts in its notes.
 STAMPED = DAWDLING_BOT.replace(
     "time.sleep(0.002)", "setattr(request, 'note', open('stamp').read()) or time.sleep(0.002)"
 )

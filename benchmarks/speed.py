@@ -1,0 +1,106 @@
+"""`make bench`: arena against the pipe floor and its peers. docs/speed.md explains the figures.
+
+The measures take turns, and each ratio is the median over the rounds of two figures from one round.
+"""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import typer
+from tabulate import tabulate
+
+from benchmarks.loopback_cluster import loopback_cluster
+from benchmarks.runs import Run, arena, tournament, write_config
+from benchmarks.storing import fill
+
+HERE = Path(__file__).parent
+DEALS = 400
+SECONDS = "2"
+RATIOS = [
+    ("arena, one core", "floor"),
+    ("arena, two cores", "arena, one core"),
+    ("arena, one core, kit bots", "arena, one core"),
+    ("arena, one core, no sandbox", "arena, one core"),
+    ("arena, two cores, cluster", "arena, two cores, local"),
+    ("arena's engine with views", "OpenSpiel with observations"),
+    ("python-chess", "floor"),
+    ("RLCard", "floor"),
+]
+
+
+def script_rate(python: str, script: str, *flags: str) -> float:
+    done = subprocess.run([python, HERE / script, SECONDS, *flags], capture_output=True, check=True)
+    return float(done.stdout.split()[-1])
+
+
+def cluster_rate(config: Path) -> float:
+    with loopback_cluster(config.with_name("cluster")) as cluster:
+        cluster.start_scheduler()
+        for name, worker in {name: cluster.start_worker(name) for name in ("one", "two")}.items():
+            cluster.await_worker(worker, name)
+        return tournament(config, "--scheduler", cluster.address).rate
+
+
+def rates(folder: Path, peers: str, rounds: int) -> None:
+    def arena_rate(cores: int, deals: int = DEALS, **keys: str) -> float:
+        return tournament(write_config(folder, deals, 4, **keys), cores=cores).rate  # type: ignore[arg-type]
+
+    measures: dict[str, Callable[[], float]] = {
+        "floor": lambda: script_rate(sys.executable, "peers/pipe_floor.py", "--pin"),
+        "arena, one core": lambda: arena_rate(1),
+        "arena, one core, kit bots": lambda: arena_rate(1, path="builtin:random"),
+        "arena, one core, no sandbox": lambda: arena_rate(1, keys='sandbox = "off"'),
+        "arena, two cores": lambda: arena_rate(2),
+        "arena, two cores, local": lambda: arena_rate(2, 4 * DEALS),
+        "arena, two cores, cluster": lambda: cluster_rate(write_config(folder, 4 * DEALS)),
+        "arena's engine with views": lambda: script_rate(sys.executable, "engine_rate.py"),
+        "OpenSpiel with observations": lambda: script_rate(peers, "peers/openspiel_rate.py", "--observe"),
+        "python-chess": lambda: script_rate(peers, "peers/pychess_rate.py"),
+        "RLCard": lambda: script_rate(peers, "peers/rlcard_rate.py"),
+    }
+    taken = [{name: measure() for name, measure in measures.items()} for _ in range(rounds)]
+    rows = []
+    for top, bottom in RATIOS:
+        ratios = [each[top] / each[bottom] for each in taken]
+        figures = (f"{median(each[name] for each in taken):,.0f}" for name in (top, bottom))
+        rows.append(
+            [top, bottom, f"{median(ratios):.2f}", f"{min(ratios):.2f} to {max(ratios):.2f}", *figures]
+        )
+    print(
+        tabulate(rows, ["this", "against", "ratio", "range", "this a second", "that"], disable_numparse=True),
+        "\n",
+    )
+
+
+def scale(folder: Path) -> None:
+    def describe(run: Run) -> list[object]:
+        return [run.games, round(run.rate), round(run.cost.own_mb), run.file_bytes // run.games]
+
+    short, long = (write_config(folder, deals) for deals in (DEALS, 10 * DEALS))
+    rows = [describe(tournament(config, watch=True)) for config in (short, long)]
+    print(tabulate(rows, ["games", "decisions a second", "peak MB, without bots", "bytes a game"]), "\n")
+
+    million = write_config(folder, deals=1825, bots=40)
+    stored = fill(million, short.with_suffix(".db"))
+    print(f"The command stores {stored:,.0f} games a second. On a million games of 40 bots:")
+    report = million.with_suffix(".html")
+    for command, *flags in (["results"], ["report", "--output", str(report)]):
+        print(
+            f"  arena {command} takes {median(arena(command, million, *flags).seconds for _ in range(3)):.1f} s"
+        )
+    print(f"  the report has {report.stat().st_size / 1e6:.1f} MB")
+
+
+def main(peers: str, rounds: int = 3) -> None:
+    """PEERS is a Python that has peers/requirements.txt."""
+    with tempfile.TemporaryDirectory() as folder:
+        rates(Path(folder), peers, rounds)
+        scale(Path(folder))
+
+
+if __name__ == "__main__":
+    typer.run(main)

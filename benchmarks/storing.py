@@ -1,0 +1,58 @@
+"""Fills a results file through the command's own planner and ledger, with workers that take no time.
+
+Each game is a copy of a real one under a new number, so it has a real size but would not pass `verify`.
+"""
+
+import random
+import time
+from pathlib import Path
+
+import msgspec
+import trio
+from msgspec.structs import replace
+
+from arena.referee.batch import Emit
+from arena.referee.data import Batch, Record, Timing
+from arena.results.ledger import open_ledger
+from arena.results.store import open_store
+from arena.tournament.config import load_config
+from arena.tournament.planner import MOST_ROUND_DEALS, Planner
+from arena.tournament.run import play_all
+from arena.tournament.schedule import enter_field, setup_for
+
+
+class _Copyists:
+    def __init__(self, samples: list[Record]) -> None:
+        self._samples = [msgspec.msgpack.encode(record) for record in samples]
+        self._decode = msgspec.msgpack.Decoder(Record).decode
+        self._rng = random.Random(1)
+
+    def capacity(self) -> int:
+        return 8
+
+    async def play(self, batch: Batch, emit: Emit) -> Timing:
+        msgspec.msgpack.encode(batch)
+        copies = (self._decode(self._rng.choice(self._samples)) for _ in batch.fixtures)
+        await emit(
+            [
+                replace(copy, game=each.game, lineup=each.lineup)
+                for copy, each in zip(copies, batch.fixtures, strict=True)
+            ]
+        )
+        return Timing(len(batch.fixtures), 0, len(batch.fixtures) / 200)
+
+
+def fill(config_file: Path, real_results: Path) -> float:
+    """Returns the games stored a second. The config's bots must be copies of the real run's."""
+    config = load_config(config_file)
+    with open_store(real_results) as store:
+        samples = [game.record for game in store.games()]
+        bot = store.field()[0].bot
+        archive = store.archive(bot.version)
+    field = [replace(bot, name=f"bot{number}") for number in range(len(config.bots))]
+    with open_ledger(config.results, setup_for(config)) as ledger:
+        enter_field(ledger, config, field, lambda _: archive)
+        planner = Planner(ledger, MOST_ROUND_DEALS)
+        games, began = planner.games_left, time.perf_counter()
+        trio.run(play_all, planner, _Copyists(samples), lambda *_: None)
+        return games / (time.perf_counter() - began)
