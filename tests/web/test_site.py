@@ -14,6 +14,7 @@ import pytest
 from arena.errors import BadInput, CannotGoOn
 from arena.results.store import open_store
 from arena.tournament.entries import list_entries
+from arena.web.client import submit_to_site
 from arena.web.site.desk import MAX_UNFINISHED, MAX_UPLOAD_BYTES, UPLOADS_AN_HOUR
 from tests.support import arena, export, wait_for, write
 from tests.web.site_support import GOOD_BOT, Contest, bearer
@@ -269,7 +270,7 @@ def test_an_oversized_upload_is_refused_before_it_is_sent(site):
 def test_an_oversized_upload_is_told_why_however_it_comes(site):
     token, content = site.token("hal"), bytes(MAX_UPLOAD_BYTES + 1)
     with pytest.raises(BadInput, match="limit of 32 MiB"):
-        site.submit(token, "x" * len(content))
+        submit_to_site(site.url, "bot.py", content, token)
     for answer in (
         site.ask("POST", UPLOAD, content, bearer(token)),
         site.ask("POST", UPLOAD, iter([content]), bearer(token)),  # in chunks, with no length

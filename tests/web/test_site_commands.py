@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 import socket
-import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from arena.cli.site import serve, token
 from arena.errors import BadInput, CannotGoOn
 from arena.results.ledger import open_ledger
 from arena.tournament.schedule import setup_for
@@ -18,10 +18,6 @@ from arena.web.client import submit_to_site
 from arena.web.tokens import holder_of, issue_tokens
 from tests.support import arena, write
 from tests.web.site_support import Contest
-
-
-def refusal(contest, status, *options):
-    return arena("serve", contest.path, "--port", 0, *options, status=status).stderr
 
 
 def test_tokens_are_printed_once_and_kept_as_hashes(tmp_path):
@@ -45,7 +41,8 @@ def test_tokens_are_printed_once_and_kept_as_hashes(tmp_path):
 @pytest.mark.parametrize(("name", "cause"), [("ann", "more than once"), ("random", "no entrant can have")])
 def test_one_bad_name_and_no_token_is_made(tmp_path, name, cause):
     contest = Contest(tmp_path, ["builtin:random"])
-    assert cause in arena("token", contest.path, "ann", name, status=2).stderr
+    with pytest.raises(BadInput, match=cause):
+        token(contest.path, ["ann", name])
     assert not contest.config.entries.exists()
 
 
@@ -69,38 +66,40 @@ def test_a_tokens_file_that_cannot_be_read_is_left_alone(tmp_path, content, caus
 
 
 def test_it_refuses_a_seed(tmp_path):
-    assert "sets seed" in refusal(Contest(tmp_path, seed=0), 2)
+    assert "sets seed" in arena("serve", Contest(tmp_path, seed=0).path, "--port", 0, status=2).stderr
 
 
 def test_it_refuses_results_of_other_rules(tmp_path):
     config = Contest(tmp_path, seats=3).config
     with open_ledger(config.results, setup_for(config)):
         pass
-    assert "seats was 3 and is now 2" in refusal(Contest(tmp_path), 2)
+    with pytest.raises(BadInput, match="seats was 3 and is now 2"):
+        serve(Contest(tmp_path).path, port=0)
 
 
 def test_it_refuses_a_listed_bot_that_does_not_start(tmp_path):
     write(tmp_path / "dud.py", "exit('no luck')")
-    assert "no luck" in refusal(Contest(tmp_path, ["dud.py"]), 2)
+    with pytest.raises(BadInput, match="no luck"):
+        serve(Contest(tmp_path, ["dud.py"]).path, port=0)
 
 
 def test_it_does_not_play_an_entrants_bot_without_the_sandbox(tmp_path):
     contest = Contest(tmp_path, sandbox="off")
     contest.token("ann")
     contest.enter("ann")
-    assert "(ann) outside a whole sandbox" in refusal(contest, 1)
+    with pytest.raises(CannotGoOn, match=r"\(ann\) outside a whole sandbox"):
+        serve(contest.path, port=0)
 
 
 def test_it_names_a_port_that_is_taken(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "already in use" in refusal(Contest(tmp_path), 1, "--port", taken.getsockname()[1])
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(CannotGoOn, match="already in use"):
+        serve(Contest(tmp_path).path, port=taken.getsockname()[1])
 
 
-def test_without_the_extra_it_says_what_to_install(tmp_path):
-    script = "import sys; sys.modules['starlette'] = None; from arena.cli import main; main()"
-    command = [sys.executable, "-c", script, "serve", Contest(tmp_path).path, "--port", "0"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=90, check=False)
-    assert (done.returncode, "pip install '.[web]'" in done.stderr) == (1, True)
+def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "starlette", None)
+    with pytest.raises(CannotGoOn, match=r"pip install '\.\[web\]'"):
+        serve(Contest(tmp_path).path, port=0)
 
 
 @pytest.mark.parametrize(
