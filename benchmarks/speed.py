@@ -47,7 +47,7 @@ def cluster_rate(config: Path) -> float:
 
 def rates(folder: Path, peers: str, rounds: int) -> None:
     def arena_rate(cores: int, deals: int = DEALS, **keys: str) -> float:
-        return tournament(write_config(folder, deals, 4, **keys), cores=cores).rate  # type: ignore[arg-type]
+        return tournament(write_config(folder, deals, 4, **keys), cores=cores).rate
 
     measures: dict[str, Callable[[], float]] = {
         "floor": lambda: script_rate(sys.executable, "peers/pipe_floor.py", "--pin"),
@@ -89,9 +89,8 @@ def scale(folder: Path) -> None:
     print(f"The command stores {stored:,.0f} games a second. On a million games of 40 bots:")
     report = million.with_suffix(".html")
     for command, *flags in (["results"], ["report", "--output", str(report)]):
-        print(
-            f"  arena {command} takes {median(arena(command, million, *flags).seconds for _ in range(3)):.1f} s"
-        )
+        seconds = median(arena(command, million, *flags).seconds for _ in range(3))
+        print(f"  arena {command} takes {seconds:.1f} s")
     print(f"  the report has {report.stat().st_size / 1e6:.1f} MB")
 
 

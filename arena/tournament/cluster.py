@@ -180,7 +180,8 @@ class _ClusterWorkers:
 
 @asynccontextmanager
 async def cluster_workers(address: str, host: Host, warn: Warn) -> AsyncIterator[Workers]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # we say what went wrong, and once
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL + 1)  # we say what went wrong, and once
     client = await _connect(address)
     try:
         workers = _ClusterWorkers(client, address, host, warn)

@@ -76,7 +76,7 @@ def test_a_cluster_plays_the_games_of_a_local_run_through_every_upset(tmp_path, 
         family = busy_family(second)
         scheduler.kill()
         errors = command.communicate()[1]
-        assert command.returncode == 1 and "has gone away" in errors and "Traceback" not in errors
+        assert command.returncode == 1 and "has gone away" in errors and "Traceback" not in errors, errors
         wait_for(lambda: all_gone(family))
 
     reference = background("tournament", local)
