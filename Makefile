@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv/peers
 
-.PHONY: demo test lint bench programs
+.PHONY: demo test lint bench programs bytecode
 
-demo: .venv/installed
+demo: .venv/installed bytecode
 	@$(BIN)/arena tournament tournaments/demo.toml
 
-test: .venv/dev-installed programs
+test: .venv/dev-installed programs bytecode
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/dev-installed
@@ -16,12 +16,16 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/dev-installed $(PEERS)/installed
+bench: .venv/dev-installed $(PEERS)/installed bytecode
 	$(BIN)/python -m benchmarks.speed $(PEERS)/bin/python
 
 # The tests drive Chromium, and run the starters on node and cc.
 programs:
 	@.ci/install-programs
+
+# A bot cannot write bytecode from its sandbox, so each would compile the kit anew.
+bytecode: .venv/installed
+	@$(BIN)/python -m compileall -q arena protocol/arena_bot
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

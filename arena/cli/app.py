@@ -2,26 +2,29 @@
 
 import os
 import sys
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
-from arena.cli import (
-    check,
-    compare,
-    debug,
-    entries,
-    games,
-    new,
-    play,
-    replay,
-    report,
-    results,
-    site,
-    tournament,
-)
 from arena.cli.terminal import INTERRUPTED, tell
 from arena.errors import BadInput, CannotGoOn, machine_failure
+
+# Each command is the function of its name in one of these modules. In the order of --help.
+_COMMANDS = {
+    "tournament": ["tournament"],
+    "results": ["results", "export", "verify"],
+    "new": ["new"],
+    "check": ["check"],
+    "compare": ["compare"],
+    "play": ["play"],
+    "games": ["games"],
+    "replay": ["replay"],
+    "debug": ["debug"],
+    "entries": ["submit", "entries", "withdraw"],
+    "report": ["report"],
+    "site": ["serve", "token"],
+}
 
 app = typer.Typer(
     help="Tournaments and contests for bots that play Crazy Eights and Ethiopian Crazy.",
@@ -31,9 +34,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (tournament, results, new, check, compare, play, games, replay, debug, entries, report, site):
-    for command in module.COMMANDS:
-        app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -54,11 +54,19 @@ def _common(
     pass
 
 
+def _add_commands(asked: list[str]) -> None:
+    """Only the one that was asked for, if any was: importing them all would slow every start."""
+    every = [(module, name) for module, names in _COMMANDS.items() for name in names]
+    for module, name in [(module, name) for module, name in every if name in asked] or every:
+        app.command()(getattr(import_module(f"arena.cli.{module}"), name))
+
+
 def run() -> None:
     # The ratings' matrices are small, and idle BLAS threads would spin on the bots' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
+        _add_commands(sys.argv[1:2])
         app(prog_name="arena")
     except BadInput as error:
         _fail(str(error), 2)

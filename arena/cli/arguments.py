@@ -21,6 +21,7 @@ class Format(StrEnum):
 
 ConfigArgument = Annotated[Path, typer.Argument(metavar="CONFIG", help="The tournament's config file.")]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A config file, or a results file.")]
+BotArgument = Annotated[str, typer.Argument(metavar="BOT", help="A script, a folder or a zip.")]
 GameArgument = Annotated[int, typer.Argument(metavar="GAME", help="A game's number, from `arena games`.")]
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")

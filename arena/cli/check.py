@@ -1,16 +1,14 @@
 """`arena check`."""
 
-from typing import Annotated
-
 import typer
 
+from arena.cli.arguments import BotArgument
 from arena.cli.contest import ConfigOption, SeatsOption, VariantOption, chosen_bot, chosen_config
-from arena.cli.terminal import run_to_end, tell, warn
+from arena.cli.stopping import run_to_end
+from arena.cli.terminal import tell, warn
 from arena.games import VARIANTS
 from arena.tournament.check import check_bot
 from arena.tournament.hosting import open_host
-
-BotArgument = Annotated[str, typer.Argument(metavar="BOT", help="A script, a folder or a zip.")]
 
 
 def check(
@@ -31,6 +29,3 @@ def check(
                 if config is not configs[0]:
                     tell(f"If it is meant for one game only, add --variant {configs[0].terms.variant}")
                 raise typer.Exit(1)
-
-
-COMMANDS = (check,)

@@ -13,7 +13,8 @@ from arena.cli.arguments import Format, FormatOption, PinOption, SchedulerOption
 from arena.cli.contest import ConfigOption, SeatsOption, SeedOption, VariantOption, chosen_bot, chosen_config
 from arena.cli.progress import Bar
 from arena.cli.standings import markdown_text
-from arena.cli.terminal import INTERRUPTED, run_until_stopped, tell, warn
+from arena.cli.stopping import run_until_stopped
+from arena.cli.terminal import INTERRUPTED, tell, warn
 from arena.errors import BadInput
 from arena.results.sprt import SequentialTest
 from arena.text import counted, printable
@@ -116,6 +117,3 @@ def _lead(test: SequentialTest) -> str:
     elo, low, high = test.estimate()
     interval = "" if low is None else f" (95% interval {low:+.0f} to {high:+.0f})"
     return f"{elo:+.0f} Elo{interval}"
-
-
-COMMANDS = (compare,)

@@ -12,7 +12,8 @@ import typer
 
 from arena.cli.arguments import GameArgument, RunArgument, check_seat, is_results_file, results_path
 from arena.cli.contest import chosen_bot, chosen_config
-from arena.cli.terminal import run_to_end, tell, warn
+from arena.cli.stopping import run_to_end
+from arena.cli.terminal import tell, warn
 from arena.errors import BadInput
 from arena.nursery import open_nursery
 from arena.referee.data import Fixture, Host, Limits
@@ -178,6 +179,3 @@ def _say(text: str) -> None:
 
 def _show_log(text: str) -> None:
     print(printable(text, keep="\n\t"), end="", file=sys.stderr, flush=True)
-
-
-COMMANDS = (debug,)

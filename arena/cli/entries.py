@@ -10,9 +10,9 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.arguments import ConfigArgument
-from arena.cli.check import BotArgument
-from arena.cli.terminal import command_line, print_table, run_to_end, tell, warn
+from arena.cli.arguments import BotArgument, ConfigArgument
+from arena.cli.stopping import run_to_end
+from arena.cli.terminal import command_line, print_table, tell, warn
 from arena.errors import BadInput
 from arena.tournament.check import check_bot
 from arena.tournament.config import load_config
@@ -99,11 +99,8 @@ def withdraw(
 ) -> None:
     """Take a submitted bot out of a contest.
 
-    It leaves the standings at the next `arena tournament`. Its games stay in the results file.
+    It leaves the standings when games are next played. Its games stay in the results file.
     """
     kept = withdraw_entry(load_config(config_file), clean_name(name))
     print(f"Withdrew {clean_name(name)}.", flush=True)
-    tell(f"Its entry is kept as {kept}. The next `arena tournament` takes it out of the standings.")
-
-
-COMMANDS = (submit, entries, withdraw)
+    tell(f"Its entry is kept as {kept}. It leaves the standings when games are next played.")

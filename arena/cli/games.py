@@ -81,6 +81,3 @@ def _row(game: StoredGame) -> list[str]:
         f"{ordinal(record.ranks[seat])} {bot.name} ({outcomes[seat]})" for seat, bot in enumerate(game.bots)
     )
     return [str(record.game), *seats]
-
-
-COMMANDS = (games,)

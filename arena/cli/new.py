@@ -28,6 +28,3 @@ def new(path: Annotated[Path, typer.Argument(metavar="PATH", help="The file to w
     except (PermissionError, NotADirectoryError) as error:
         raise BadInput(f"{path}: {error.strerror}") from None
     print(printable(f"Wrote {path}. Next: {command_line(_NEXT_COMMAND[suffix], path)}"))
-
-
-COMMANDS = (new,)

@@ -9,7 +9,10 @@ import trio
 import typer
 
 from arena.cli.contest import ConfigOption, SeatsOption, SeedOption, VariantOption, chosen_bot, chosen_config
-from arena.cli.terminal import run_to_end, warn
+from arena.cli.narration import Narrator
+from arena.cli.person import Person, Quit
+from arena.cli.stopping import run_to_end
+from arena.cli.terminal import warn
 from arena.errors import BadInput
 from arena.referee.data import Fixture, Host, Terms
 from arena.referee.game import play_game
@@ -47,9 +50,6 @@ def play(
 
 
 async def _play(terms: Terms, opponents: Sequence[Frozen], secret: bytes, host: Host) -> None:
-    from arena.cli.narration import Narrator  # rich is slow to import
-    from arena.cli.person import Person, Quit
-
     bots = list(islice(cycle(await gather_field(opponents, host, terms.limits, warn)), terms.seats - 1))
     narrator = Narrator(terms.variant, [_PERSON, *(bot.name for bot in bots)])
     print(f"You play {terms.variant} as {_PERSON}. The lowest score wins. T is a ten, and XX a joker.")
@@ -65,6 +65,3 @@ async def _play(terms: Terms, opponents: Sequence[Frozen], secret: bytes, host: 
     narrator.result(record)
     for fault in record.faults:
         warn(f"{bots[fault.seat - 1].name} forfeited ({fault.kind}): {fault.detail}")
-
-
-COMMANDS = (play,)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from arena.cli.arguments import GameArgument, RunArgument, check_seat, results_path
+from arena.cli.narration import Narrator, cards_of
 from arena.cli.terminal import command_line
 from arena.games import Game
 from arena.results.store import StoredGame, open_store
@@ -28,8 +29,6 @@ def replay(
 
 
 def _narrate(stored: StoredGame, viewer: int | None, run: Path) -> None:
-    from arena.cli.narration import Narrator, cards_of  # rich is slow to import
-
     def view(game: Game) -> dict[str, Any]:
         return game.open_view() if viewer is None else game.view(viewer)
 
@@ -67,6 +66,3 @@ def _narrate(stored: StoredGame, viewer: int | None, run: Path) -> None:
         if number in notes and is_known:
             narrator.quote("note:", notes[number])
     narrator.result(stored.record)
-
-
-COMMANDS = (replay,)

@@ -1,4 +1,4 @@
-"""The `report` command."""
+"""`arena report`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +10,7 @@ from arena.cli.terminal import tell
 from arena.errors import BadInput
 from arena.files import replace_file
 from arena.results.store import open_store
+from arena.web.report import report_page
 
 _PAGE_START = b"<!doctype html>"
 
@@ -19,8 +20,6 @@ def report(
     output: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")],
 ) -> None:
     """Write the standings and some replays as one HTML page."""
-    from arena.web.report import report_page  # numpy and jinja2 are slow to import
-
     results = results_path(run)
     _check_output(output, inputs=(run, results))
     with open_store(results) as store:
@@ -49,6 +48,3 @@ def _check_output(output: Path, inputs: tuple[Path, ...]) -> None:
 def _is_page(path: Path) -> bool:
     with path.open("rb") as file:
         return path.suffix.lower() in (".html", ".htm") or file.read(len(_PAGE_START)) in (b"", _PAGE_START)
-
-
-COMMANDS = (report,)

@@ -38,6 +38,3 @@ def verify(run: RunArgument) -> None:
         print(f"Found {counted(problems, 'problem')}; {counted(sound, 'game')} passed.")
         raise typer.Exit(1)
     print(f"Verified {counted(sound, 'game')}: every move is legal, and every result follows from the seed.")
-
-
-COMMANDS = (results, export, verify)

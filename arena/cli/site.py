@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from arena.cli.arguments import ConfigArgument, SchedulerOption, WorkersOption
-from arena.cli.terminal import INTERRUPTED, command_line, run_until_stopped, tell, warn
+from arena.cli.stopping import run_until_stopped
+from arena.cli.terminal import INTERRUPTED, command_line, tell, warn
 from arena.errors import BadInput, CannotGoOn
 from arena.results.file import run_lock
 from arena.tournament.config import load_config
@@ -85,6 +86,3 @@ def token(
         print(f"{name}\t{secret}")
         if name in earlier:
             tell(f"The old token of {name} no longer works.")
-
-
-COMMANDS = (serve, token)

@@ -15,7 +15,8 @@ from arena.cli.arguments import (
 )
 from arena.cli.progress import run_progress
 from arena.cli.standings import print_standings
-from arena.cli.terminal import INTERRUPTED, command_line, run_until_stopped, tell, warn
+from arena.cli.stopping import run_until_stopped
+from arena.cli.terminal import INTERRUPTED, command_line, tell, warn
 from arena.results.file import run_lock
 from arena.tournament.config import load_config
 from arena.tournament.entries import all_candidates
@@ -54,6 +55,3 @@ def tournament(
         again += ["--scheduler", scheduler] if scheduler else []
         tell(f"\nInterrupted. To go on from here, run: {command_line('tournament', config_file, *again)}")
         raise typer.Exit(INTERRUPTED)
-
-
-COMMANDS = (tournament,)

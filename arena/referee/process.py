@@ -17,7 +17,7 @@ import trio
 from arena.errors import CannotGoOn
 from arena.referee.data import PYTHON, Bot, Host
 from arena.referee.system.cores import pin_thread
-from arena.referee.system.family import Family
+from arena.referee.system.family import Family, Followers, find_followers
 from arena.referee.system.group import Group
 from arena.referee.system.lifeline import lifeline
 from arena.referee.system.sandbox import confinement
@@ -89,9 +89,9 @@ class Process:
             return f"ran out of memory (the limit is {self._memory_mb} MB) and exited with status {status}"
         return f"exited with status {status}"
 
-    def check_usage(self) -> None:
+    def check_usage(self, followers: Followers) -> None:
         if self._limited and not self.breach:
-            self.breach = breach(self.family.find_members(), self._scratch, self._memory_mb)
+            self.breach = breach(self.family.find_members(followers), self._scratch, self._memory_mb)
             if self.breach:
                 self.group.kill()
 
@@ -100,8 +100,9 @@ async def watch(processes: Callable[[], Sequence[Process]]) -> None:
     """Enforces the limits that the kernel cannot, until cancelled."""
     while True:
         await trio.sleep(_WATCH_SECONDS)
+        followers = find_followers()
         for process in processes():
-            process.check_usage()
+            process.check_usage(followers)
 
 
 @asynccontextmanager

@@ -3,9 +3,11 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from arena.referee.data import Batch, Fixture, Record, Timing
+from arena.referee.pool import PROCESSES_PER_SEAT
 from arena.results.ledger import Ledger
 from arena.results.store import Block, Store, Table
 from arena.tournament.seating import lineup
@@ -107,6 +109,7 @@ class Planner:
     def _rounds(self) -> Iterator[tuple[Table, list[Fixture]]]:
         setup = self._ledger.setup
         blocks = [block for block in self._ledger.blocks if block.table.id in self._missing]
+        groups = _grouped(blocks, most_bots=PROCESSES_PER_SEAT * setup.terms.seats)
         start = 0
         while start < setup.deals:
             # Early rounds are short whatever the cost, so that every table soon has some games.
@@ -114,8 +117,8 @@ class Planner:
             size = min(most, self._pace.games_in(self._pace.batch_seconds()))
             end = setup.deals if setup.deals - start < 1.5 * size else start + size
             # A process serves one rotation (see referee/pool.py), so this order lets workers keep theirs.
-            for rotation in range(setup.terms.seats):
-                for block in blocks:
+            for group, rotation in product(groups, range(setup.terms.seats)):
+                for block in group:
                     if fixtures := self._fixtures(block, range(start, end), rotation):
                         yield block.table, fixtures
             start = end
@@ -135,6 +138,19 @@ class Planner:
             for deal, game in enumerate(numbers[rotation::seats], start=max(deals.start, block.first_deal))
             if game not in played
         ]
+
+
+def _grouped(blocks: list[Block], most_bots: int) -> list[list[Block]]:
+    """Runs of blocks whose bots a worker can keep alive together. Each run completes its deals in turn."""
+    groups: list[list[Block]] = []
+    bots: set[int] = set()
+    for block in blocks:
+        if not groups or len(bots.union(block.table.entrants)) > most_bots:
+            groups.append([])
+            bots.clear()
+        groups[-1].append(block)
+        bots.update(block.table.entrants)
+    return groups
 
 
 def _numbers(store: Store, block: Block, deals: range) -> range:

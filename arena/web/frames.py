@@ -28,6 +28,7 @@ MOVES_AT_EACH_END = 1000
 _DISCARDS_DRAWN = 4
 _PASSES = {"call": "{} has one card left, and does not say crazy", "catch": "{} lets it pass"}
 _EMPTY_SLOT = "--"
+_SHOWN_AS_THEY_ARE = ("top", "penalty", "direction", "stock", "scores")
 
 
 class _Step(NamedTuple):
@@ -50,7 +51,8 @@ def game_frames(stored: StoredGame, notes_for: Collection[int], *, stderr: bool 
     steps = list(_steps(stored, left_out))
     notes = dict(record.notes)
     faults = sorted(record.faults, key=lambda fault: fault.move)
-    frames, before = [], {}
+    frames = []
+    before: dict[str, Any] = {}
     for step, words in zip(steps, _words(stored, steps), strict=True):
         changes = {key: value for key, value in step.table.items() if before.get(key, ()) != value}
         frame: dict[str, Any] = {"words": words, "set": changes}
@@ -112,7 +114,7 @@ def _placeholder(seat: int) -> str:
 
 def _table(game: Game) -> dict[str, Any]:
     view = game.open_view()
-    table = {key: view[key] for key in ("top", "penalty", "direction", "stock", "scores") if key in view}
+    table: dict[str, Any] = {key: view[key] for key in _SHOWN_AS_THEY_ARE if key in view}
     table |= {
         "discards": len(view["discards"]),
         "pile": _run_together(view["discards"][-_DISCARDS_DRAWN:]),

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from arena.referee.system import usage
-from arena.referee.system.family import Family
+from arena.referee.system.family import Family, find_followers
 from tests.support import arena, export, write, write_config
 
 pytestmark = pytest.mark.skipif(not usage.available(), reason="needs Linux's /proc")
@@ -103,7 +103,7 @@ def breach_after(tmp_path):
                 start_new_session=True,
             )
             assert stack.enter_context(child).stdout.readline() == b"ready\n"
-            return usage.breach(Family(child.pid).find_members(), tmp_path, memory_mb)
+            return usage.breach(Family(child.pid).find_members(find_followers()), tmp_path, memory_mb)
 
         yield verdict
 

@@ -20,7 +20,7 @@ PATIENCE_MS = 90_000  # only there to end a test that has failed
 def browser():
     chromium = shutil.which("chromium")
     if not chromium:
-        pytest.fail("these tests need `chromium` on PATH: run `make browser`, or install it", pytrace=False)
+        pytest.fail("these tests need `chromium` on PATH: run `make programs`, or install it", pytrace=False)
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)

@@ -2,7 +2,10 @@
 
 import os
 import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 FAIR_CLOCK = os.access("/proc/thread-self/schedstat", os.R_OK)
@@ -10,6 +13,10 @@ FAIR_CLOCK = os.access("/proc/thread-self/schedstat", os.R_OK)
 _TICK_NS = 1_000_000_000 // os.sysconf("SC_CLK_TCK")
 # Any other error, such as a lack of descriptors, is ours and must not pass for an idle bot.
 _GONE = (FileNotFoundError, ProcessLookupError, PermissionError)
+
+
+Followers = Mapping[int, Sequence[int]]
+"""For each process group on this machine, its members other than the leader."""
 
 
 class Thread(NamedTuple):
@@ -27,22 +34,16 @@ class Family:
         self._newest_pid = b""
         self._reaped_ns = 0
 
-    def find_members(self) -> list[int]:
-        members = [self._leader]
-        for name in os.listdir("/proc") if FAIR_CLOCK else ():  # noqa: PTH208
-            if name.isdigit() and (pid := int(name)) != self._leader:
-                with suppress(OSError):
-                    if os.getpgid(pid) == self._leader:
-                        members.append(pid)
-        self._members = members
-        return members
+    def find_members(self, followers: Followers) -> list[int]:
+        self._members = [self._leader, *followers.get(self._leader, ())]
+        return self._members
 
     def notice_children(self) -> None:
         """Cheap unless some process has been started on this machine since the last call."""
         newest_pid = _read("/proc/loadavg").split()[-1]
         if newest_pid != self._newest_pid:
             self._newest_pid = newest_pid
-            self.find_members()
+            self.find_members(_followers_as_of(newest_pid))
             if len(self._members) == 1:
                 self._reaped_ns = _reaped_ns(self._leader)
 
@@ -69,6 +70,23 @@ class Family:
                         ran, waited, _ = _read(f"/proc/{pid}/task/{tid}/schedstat").split()
                         threads[tid] = Thread(int(ran), int(waited), runnable)
         return threads
+
+
+def find_followers() -> Followers:
+    followers = defaultdict(list)
+    for name in os.listdir("/proc") if FAIR_CLOCK else ():  # noqa: PTH208
+        try:  # suppress() would double the cost of this loop
+            if name.isdigit() and (leader := os.getpgid(pid := int(name))) != pid:
+                followers[leader].append(pid)
+        except OSError:
+            continue
+    return followers
+
+
+@lru_cache(maxsize=1)
+def _followers_as_of(newest_pid: bytes) -> Followers:
+    """One look serves all of a worker's bots."""
+    return find_followers()
 
 
 def own_wait_ns() -> int:
