@@ -1,5 +1,6 @@
 """Lists the commands, and turns their failures into a message and an exit status."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -67,6 +68,7 @@ def run() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         _add_commands(sys.argv[1:2])
+        gc.freeze()
         app(prog_name="arena")
     except BadInput as error:
         _fail(str(error), 2)

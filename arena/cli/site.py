@@ -2,7 +2,6 @@
 
 from collections import Counter
 from functools import partial
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -10,15 +9,14 @@ import typer
 from arena.cli.arguments import ConfigArgument, SchedulerOption, WorkersOption
 from arena.cli.stopping import run_until_stopped
 from arena.cli.terminal import INTERRUPTED, command_line, tell, warn
-from arena.errors import BadInput, CannotGoOn
+from arena.errors import BadInput
+from arena.extras import require_extra
 from arena.results.file import run_lock
 from arena.tournament.config import load_config
 from arena.tournament.hosting import open_host
 from arena.tournament.run import Options
 from arena.tournament.sources import clean_name, listed_bots
 from arena.web.tokens import issue_tokens, read_digests
-
-_WEB_MODULES = ("hypercorn", "markdown_it", "python_multipart", "starlette")
 
 
 def serve(
@@ -44,11 +42,7 @@ def serve(
         )
     if not address:
         raise BadInput("--host is empty. To listen on every address, give 0.0.0.0")
-    if not all(map(find_spec, _WEB_MODULES)):
-        raise CannotGoOn(
-            "the site needs the extra `web`. In a clone of arena, run: pip install '.[web]'\n"
-            "Or, by its git URL: pip install 'crazy-arena[web] @ git+URL'"
-        )
+    require_extra("web", "the site")
     from arena.web.site.server import listen, serve_site
 
     options = Options(workers=workers, scheduler=scheduler)

@@ -88,9 +88,7 @@ class Standings:
         figure = f"{gap:.0f} ± {margin:.0f} Elo"
         if gap > margin:
             return f"{leader} is really ahead of {runner_up}: by {figure}, with 95% confidence."
-        return (
-            f"Too close to call: {leader} leads {runner_up} by {figure}, which may be luck. Play more deals."
-        )
+        return f"Too close to call: {leader} leads {runner_up} by {figure}, which may be luck."
 
     def remarks(self) -> list[str]:
         """What the ratings hide."""

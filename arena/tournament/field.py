@@ -53,14 +53,17 @@ async def gather_field(candidates: Sequence[Candidate], host: Host, limits: Limi
     outcomes: dict[int, Bot | Exception] = {}
     at_once = trio.CapacityLimiter(core_count() + 1)
     installing: dict[str, trio.Lock] = defaultdict(trio.Lock)
+    started: set[str] = set()
 
     async def vet(position: int) -> None:
         async with at_once:
             try:
                 bot, archive = await trio.to_thread.run_sync(candidates[position].snapshot)
                 async with installing[bot.version]:
-                    await install(host, bot, archive)
-                await try_start(host, bot, limits)
+                    if bot.version not in started:
+                        await install(host, bot, archive)
+                        await try_start(host, bot, limits)
+                        started.add(bot.version)
                 outcomes[position] = bot
             except (BadInput, BotFailed) as error:
                 if candidates[position].required:

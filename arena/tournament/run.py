@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from typing import Protocol
 
 import trio
 
-from arena.errors import BadInput, CannotGoOn
+from arena.errors import BadInput
+from arena.extras import require_extra
 from arena.nursery import open_nursery
 from arena.referee.data import Host, Record
 from arena.referee.system.cores import core_count
@@ -76,8 +76,7 @@ def open_workers(host: Host, options: Options, warn: Warn) -> AbstractAsyncConte
         return local_workers(host, options.workers or core_count(), warn)
     if options.workers:
         raise BadInput("--workers does not go with --scheduler, where all of the cluster's workers play")
-    if not find_spec("distributed"):
-        raise CannotGoOn("--scheduler needs Dask. Install arena with the extra: crazy-arena[cluster]")
+    require_extra("cluster", "--scheduler")
     from arena.tournament.cluster import cluster_workers
 
     return cluster_workers(options.scheduler, host, warn)

@@ -1,5 +1,6 @@
 """A local worker's main program. It plays the batches that come on stdin, and ends when that closes."""
 
+import gc
 from contextlib import suppress
 
 import trio
@@ -43,4 +44,5 @@ async def _play(order: Order, pool: Pool, channel: Channel[Order]) -> None:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # so that no collection, in the middle of a game or at exit, goes over the imports
     trio.run(main)

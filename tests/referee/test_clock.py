@@ -1,41 +1,23 @@
 """The fair clock, with real bots on a machine that the test itself crowds."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
-from arena.referee.system.cores import core_count
 from arena.referee.system.family import FAIR_CLOCK
+from benchmarks.crowd import crowd, timed
 from tests.support import arena, export, standings, write, write_config
 
-TIMED = str(Path(__file__).with_name("timed_bot.py"))
-BUSY = "import time\nend = time.monotonic() + 150\nwhile time.monotonic() < end: pass"
 # With a draw always allowed, nearly every turn is a decision.
 SHORT_GAMES = {"target": 0, "max_turns": 12, "draw": "any-time"}
 
 pytestmark = pytest.mark.skipif(not FAIR_CLOCK, reason="this system charges wall time")
 
 
-def timed(way, ms):
-    return {"name": f"{way}-{ms}", "path": TIMED, "args": [way, str(ms)]}
-
-
-@pytest.fixture
-def crowd():
-    processes = [subprocess.Popen([sys.executable, "-c", BUSY]) for _ in range(4 * core_count())]
-    yield
-    for process in processes:
-        process.kill()
-        process.wait()
-
-
-def test_on_a_crowded_machine_half_the_time_is_safe_and_triple_is_not(tmp_path, crowd):
+def test_on_a_crowded_machine_half_the_time_is_safe_and_triple_is_not(tmp_path):
     bots = [timed("burn", 30), timed("sleep", 30), timed("burn", 180), timed("sleep", 180)]
     limits = {"move_ms": 60, "bank_ms": 0}
     config = write_config(tmp_path, bots, seats=4, deals=1, rules=SHORT_GAMES, limits=limits)
-    arena("tournament", config)
+    with crowd():
+        arena("tournament", config)
     games = export(config)
     assert len(games) == 4
     faults = []

@@ -19,7 +19,7 @@ from arena.web.site.desk import MAX_UNFINISHED, MAX_UPLOAD_BYTES, UPLOADS_AN_HOU
 from tests.support import arena, export, wait_for, write
 from tests.web.site_support import GOOD_BOT, Contest, bearer
 
-ANN = """
+ANT = """
     from arena_bot import run
     games = 0  # secret-source
 
@@ -43,11 +43,11 @@ UPLOAD = "/api/submissions?filename=bot.py"
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """ann forfeits every other game. zed is set aside in the first rotation, so its deals stay unfinished."""
+    """ant forfeits every other game. zed is set aside in the first rotation, so its deals stay unfinished."""
     folder = tmp_path_factory.mktemp("site")
     contest = Contest(folder, ["builtin:greedy"], deals=6, limits={"max_faults": 2})
-    contest.tokens = {name: contest.token(name) for name in ("ann", "bob", "zed")}
-    for name, source in [("ann", ANN), ("bob", GOOD_BOT), ("zed", ALWAYS_CRASHES)]:
+    contest.tokens = {name: contest.token(name) for name in ("ant", "bee", "zed")}
+    for name, source in [("ant", ANT), ("bee", GOOD_BOT), ("zed", ALWAYS_CRASHES)]:
         contest.enter(name, source)
     with contest.serving():
         contest.wait_until_played()
@@ -68,7 +68,7 @@ def listed_games(site, path):
 def test_the_json_is_that_of_arena_results(site):
     printed = json.loads(arena("results", site.path, "--format", "json").stdout)
     assert site.get("/standings.json").json() == printed
-    assert {row["bot"] for row in printed["standings"]} == {"ann", "bob", "greedy", "zed"}
+    assert {row["bot"] for row in printed["standings"]} == {"ant", "bee", "greedy", "zed"}
 
 
 def test_every_link_leads_somewhere_and_none_to_a_secret(site):
@@ -98,21 +98,21 @@ def test_the_rules_are_this_contests(site):
 
 def test_a_bots_page_lists_its_games(site):
     def numbers(keep):
-        games = [game for game in site.games if "ann" in game["bots"] and "zed" not in game["bots"]]
-        return [game["game"] for game in reversed(games) if keep(game, game["bots"].index("ann"))]
+        games = [game for game in site.games if "ant" in game["bots"] and "zed" not in game["bots"]]
+        return [game["game"] for game in reversed(games) if keep(game, game["bots"].index("ant"))]
 
     def faulted(game, seat):
         return any(fault["seat"] == seat for fault in game["faults"])
 
     expected = {
         "": numbers(lambda game, seat: True),
-        "&against=bob": numbers(lambda game, seat: "bob" in game["bots"]),
+        "&against=bee": numbers(lambda game, seat: "bee" in game["bots"]),
         "&show=faults": numbers(faulted),
         "&show=won": numbers(lambda game, seat: game["ranks"][seat] == 1 and not faulted(game, seat)),
         "&show=lost": numbers(lambda game, seat: game["ranks"][seat] > 1 or faulted(game, seat)),
     }
     assert len(expected[""]) == 24
-    assert {query: listed_games(site, f"/bot?name=ann{query}") for query in expected} == expected
+    assert {query: listed_games(site, f"/bot?name=ant{query}") for query in expected} == expected
 
 
 def test_a_game_is_hidden_until_its_deal_has_been_played_from_every_seat(site):
@@ -129,16 +129,16 @@ def test_a_game_is_hidden_until_its_deal_has_been_played_from_every_seat(site):
 
 
 def test_notes_stderr_and_source_are_for_their_entrant_alone(site):
-    games = [game for game in site.games if set(game["bots"]) == {"ann", "bob"}]
+    games = [game for game in site.games if set(game["bots"]) == {"ant", "bee"}]
     faulty, noted = (next(f"/games/{g['game']}" for g in games if g[key]) for key in ("faults", "notes"))
-    for path, secret in [(faulty, "stderr"), ("/bot?name=ann", "stderr"), (noted, "note")]:
-        assert f"secret-{secret}" in site.get(path, site.cookies["ann"]).text
-        for headers in (None, site.cookies["bob"]):
+    for path, secret in [(faulty, "stderr"), ("/bot?name=ant", "stderr"), (noted, "note")]:
+        assert f"secret-{secret}" in site.get(path, site.cookies["ant"]).text
+        for headers in (None, site.cookies["bee"]):
             assert "secret-" not in site.get(path, headers).text
-    for name in ("ann", "bob"):
-        archive = site.get("/source?name=ann", site.cookies[name]).body
-        assert (b"secret-source" in zipfile.ZipFile(io.BytesIO(archive)).read("bot.py")) == (name == "ann")
-    assert site.get("/source?name=ann").status == 403
+    for name in ("ant", "bee"):
+        archive = site.get("/source?name=ant", site.cookies[name]).body
+        assert (b"secret-source" in zipfile.ZipFile(io.BytesIO(archive)).read("bot.py")) == (name == "ant")
+    assert site.get("/source?name=ant").status == 403
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_notes_stderr_and_source_are_for_their_entrant_alone(site):
         "/nowhere",
         "/bot",
         "/bot?name=nobody",
-        "/bot?name=ann&before=x",
+        "/bot?name=ant&before=x",
         "/games/0",
         "/games/-1",
         "/games/999999",
@@ -164,12 +164,12 @@ def test_what_is_not_there_is_a_page_that_says_so(site, path):
 
 
 def test_a_wrong_token_opens_nothing(site):
-    wrong = site.tokens["ann"] + "0"
+    wrong = site.tokens["ant"] + "0"
     with pytest.raises(BadInput, match="token is wrong"):
         site.submit(wrong)
     assert site.ask("POST", UPLOAD, b"x", bearer(wrong)).status == 401
-    assert site.ask("POST", UPLOAD, b"x", site.cookies["ann"]).status == 401
-    assert site.get(f"/api/allowance?token={site.tokens['ann']}").status == 401
+    assert site.ask("POST", UPLOAD, b"x", site.cookies["ant"]).status == 401
+    assert site.get(f"/api/allowance?token={site.tokens['ant']}").status == 401
     assert site.post_file(b"x", {}).status == 403
     answer = site.post_token(wrong)
     assert (answer.status, answer.headers["Set-Cookie"]) == (403, None)
@@ -203,7 +203,7 @@ def test_an_upload_is_not_entered_if_its_token_is_replaced_meanwhile(site):
 
 
 def test_the_cookie_is_out_of_reach_and_ends_with_signing_out(site):
-    token = site.token("eve")
+    token = site.token("eel")
     plain = site.post_token(token).headers["Set-Cookie"]
     assert ("HttpOnly" in plain, "SameSite=lax" in plain, "Secure" in plain) == (True, True, False)
     assert token not in plain
@@ -224,19 +224,19 @@ def test_the_cookie_is_out_of_reach_and_ends_with_signing_out(site):
     ],
 )
 def test_a_form_from_another_site_is_ignored(site, headers):
-    headers = headers | site.cookies["bob"]
+    headers = headers | site.cookies["bee"]
     assert site.post_file(b"x", headers).status == 403
-    assert site.post_token(site.tokens["ann"], headers).status == 403
+    assert site.post_token(site.tokens["ant"], headers).status == 403
     assert site.ask("POST", "/sign-out", b"", headers).status == 403
-    text = site.get("/submit", site.cookies["bob"]).text
+    text = site.get("/submit", site.cookies["bee"]).text
     assert ("Sign out" in text, "Your uploads" in text) == (True, False)
 
 
 def test_a_token_enters_no_other_name(site):
     before = list_entries(site.config)
-    with pytest.raises(BadInput, match="is for the bot bob, and cannot enter one named ann"):
-        site.submit(site.tokens["bob"], name="ann")
-    assert site.ask("POST", f"{UPLOAD}&name=ann", b"x", bearer(site.tokens["bob"])).status == 403
+    with pytest.raises(BadInput, match="is for the bot bee, and cannot enter one named ant"):
+        site.submit(site.tokens["bee"], name="ant")
+    assert site.ask("POST", f"{UPLOAD}&name=ant", b"x", bearer(site.tokens["bee"])).status == 403
     with pytest.raises(BadInput, match="belongs to a bot that the contest lists"):
         site.submit(site.token("greedy"))
     assert list_entries(site.config) == before
@@ -248,7 +248,7 @@ def test_a_bot_that_fails_gets_its_verdict_and_replaces_nothing(site, tmp_path):
     done = arena("submit", bot, "--to", site.url, status=1, env=os.environ | {"ARENA_TOKEN": token})
     assert "secret-words" in done.stdout
     assert "secret-words" in site.get("/submit", site.cookies["zed"]).text
-    assert "secret-words" not in site.get("/submit", site.cookies["bob"]).text
+    assert "secret-words" not in site.get("/submit", site.cookies["bee"]).text
     assert list_entries(site.config) == before
 
 
@@ -257,7 +257,7 @@ def test_a_verdict_is_not_given_to_another_entrant(site):
     receipt = site.ask("POST", "/api/submissions?filename=a.zip", b"not a zip", bearer(token)).json()
     path = f"/api/submissions?id={receipt['id']}"
     assert "not a zip that can be read" in wait_for(lambda: site.get(path, bearer(token)).json()["text"])
-    assert site.get(path, bearer(site.tokens["bob"])).status == 410
+    assert site.get(path, bearer(site.tokens["bee"])).status == 410
 
 
 def test_an_oversized_upload_is_refused_before_it_is_sent(site):
@@ -290,7 +290,7 @@ def test_the_rate_of_uploads_is_limited_for_each_entrant(site):
     assert 0 < int(answer.headers["Retry-After"]) <= 3600
     with pytest.raises(CannotGoOn, match="30 uploads an hour"):
         site.submit(token)
-    assert site.get("/api/allowance", bearer(site.tokens["bob"])).status == 200
+    assert site.get("/api/allowance", bearer(site.tokens["bee"])).status == 200
 
 
 def test_uploads_that_are_broken_off_free_their_places(site):
@@ -307,7 +307,7 @@ def test_malformed_requests_leave_the_site_up(site):
     cookie = site.sign_in(site.token("kit"))
     assert site.ask("POST", "/submit", b"x", cookie | {"Content-Type": "multipart/form-data"}).status == 400
     assert "Choose a file" in site.ask("POST", "/submit", b"", cookie).text
-    assert site.get("/bot?name=ann&show=1;").status == 400
+    assert site.get("/bot?name=ant&show=1;").status == 400
     with socket.create_connection(("127.0.0.1", site.port)) as raw:
         raw.sendall(b"GET / HTTP/1.1\r\nHost: x\r\nUpgrade: h2c\r\nHTTP2-Settings: A\r\n\r\n")
         wait_for(lambda: "web server starts again" in site.log())

@@ -79,7 +79,7 @@ def test_a_bot_sent_through_the_form_reaches_the_standings(site, page):
 def test_the_form_refuses_an_oversized_file_without_sending_it(site, page, tmp_path):
     with (large := tmp_path / "large.zip").open("wb") as file:
         file.truncate(MAX_UPLOAD_BYTES + 1)
-    sign_in(page, site, site.token("bob"))
+    sign_in(page, site, site.token("bee"))
     page.set_input_files("#bot", large)
     assert "limit of 32 MiB" in page.locator("#bot").evaluate("input => input.validationMessage")
     page.get_by_role("button", name="Sign out").click()

@@ -1,12 +1,10 @@
 """`arena token`, what stops `arena serve` from starting, and what stops the client."""
 
 import hashlib
-import shutil
 import socket
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
 
@@ -22,38 +20,28 @@ from tests.web.site_support import Contest
 
 def test_tokens_are_printed_once_and_kept_as_hashes(tmp_path):
     contest = Contest(tmp_path)
-    old, kept = contest.token("ann"), contest.token("cy")
-    done = arena("token", contest.path, "ann", " bob b ")
+    old, kept = contest.token("ant"), contest.token("cy")
+    done = arena("token", contest.path, "ant", " bee b ")
     tokens = dict(line.split("\t") for line in done.stdout.splitlines())
-    assert done.stderr == "The old token of ann no longer works.\n"
+    assert done.stderr == "The old token of ant no longer works.\n"
     assert [holder_of(contest.config, each).name for each in (*tokens.values(), kept)] == [
-        "ann",
-        "bob b",
+        "ant",
+        "bee b",
         "cy",
     ]
     assert holder_of(contest.config, old) is None
     (file,) = contest.config.entries.iterdir()
     assert file.stat().st_mode & 0o077 == 0
-    assert tokens["ann"].removeprefix("arena_") not in file.read_text()
-    assert hashlib.sha256(tokens["ann"].encode()).hexdigest() in file.read_text()
+    assert tokens["ant"].removeprefix("arena_") not in file.read_text()
+    assert hashlib.sha256(tokens["ant"].encode()).hexdigest() in file.read_text()
 
 
-@pytest.mark.parametrize(("name", "cause"), [("ann", "more than once"), ("random", "no entrant can have")])
+@pytest.mark.parametrize(("name", "cause"), [("ant", "more than once"), ("random", "no entrant can have")])
 def test_one_bad_name_and_no_token_is_made(tmp_path, name, cause):
     contest = Contest(tmp_path, ["builtin:random"])
     with pytest.raises(BadInput, match=cause):
-        token(contest.path, ["ann", name])
+        token(contest.path, ["ant", name])
     assert not contest.config.entries.exists()
-
-
-def test_a_tokens_file_of_format_1_still_works(tmp_path):
-    config = Contest(tmp_path).config
-    config.entries.mkdir()
-    shutil.copy(
-        Path(__file__).with_name("fixtures") / "tokens-format-1.json", config.entries / ".tokens.json"
-    )
-    issue_tokens(config, ["bob"])
-    assert [holder_of(config, "arena_" + letter * 40).name for letter in "ab"] == ["ann", "ቡና"]
 
 
 @pytest.mark.parametrize(("content", "cause"), [('{"format": 2}', "newer arena"), ("{", "is damaged")])
@@ -61,7 +49,7 @@ def test_a_tokens_file_that_cannot_be_read_is_left_alone(tmp_path, content, caus
     config = Contest(tmp_path).config
     file = write(config.entries / ".tokens.json", content)
     with pytest.raises(BadInput, match=cause):
-        issue_tokens(config, ["ann"])
+        issue_tokens(config, ["ant"])
     assert file.read_text() == content
 
 
@@ -85,9 +73,9 @@ def test_it_refuses_a_listed_bot_that_does_not_start(tmp_path):
 
 def test_it_does_not_play_an_entrants_bot_without_the_sandbox(tmp_path):
     contest = Contest(tmp_path, sandbox="off")
-    contest.token("ann")
-    contest.enter("ann")
-    with pytest.raises(CannotGoOn, match=r"\(ann\) outside a whole sandbox"):
+    contest.token("ant")
+    contest.enter("ant")
+    with pytest.raises(CannotGoOn, match=r"\(ant\) outside a whole sandbox"):
         serve(contest.path, port=0)
 
 

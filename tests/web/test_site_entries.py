@@ -52,18 +52,18 @@ def test_thirty_entrants_submit_at_once(tmp_path):
 
 def test_killed_and_restarted_it_has_lost_nothing_and_plays_on(tmp_path):
     contest = Contest(tmp_path, deals=1_000_000)
-    contest.enter("ann")
+    contest.enter("ant")
     contest.enter("cy")
-    token = contest.token("bob")
+    token = contest.token("bee")
     folder = write(tmp_path / "folder/main.py", GOOD_BOT).parent
     with contest.serving():
-        shown = wait_for(lambda: contest.standings().get("ann", {}).get("games"))
+        shown = wait_for(lambda: contest.standings().get("ant", {}).get("games"))
         arena("submit", folder, "--to", contest.url, env=os.environ | {"ARENA_TOKEN": token})
         contest.process.kill()
     before = stored_games(contest)
     assert len(before) >= shown
     with contest.serving():
-        wait_for(lambda: contest.standings().get("bob", {}).get("games"))
+        wait_for(lambda: contest.standings().get("bee", {}).get("games"))
         assert contest.get("/api/allowance", bearer(token)).status == 200
     after = stored_games(contest)
     assert len(after) > len(before)
@@ -85,15 +85,15 @@ def test_games_are_played_while_the_entries_never_stop_changing(tmp_path):
 
 def test_it_follows_entries_that_other_commands_change(tmp_path):
     contest = Contest(tmp_path)
-    first = contest.enter("ann")
+    first = contest.enter("ant")
     contest.enter("dud", "exit('secret-stderr')")
     with contest.serving():
-        assert list(contest.wait_until_played(ann=first)) == ["ann"]
+        assert list(contest.wait_until_played(ant=first)) == ["ant"]
         text = contest.get("/").text
         assert "<bdi>dud</bdi>" in text.partition("Left out")[2]
         assert "secret-stderr" not in text
 
-        withdraw(contest.config, "ann")
+        withdraw(contest.config, "ant")
         wait_for(lambda: "Paused" in contest.get("/").text)  # no bot that works is left
         assert "there is no bot to play" in contest.log()
 
@@ -102,8 +102,8 @@ def test_it_follows_entries_that_other_commands_change(tmp_path):
         assert contest.standings() == {}
         assert "no longer counts" in contest.get("/games/1").text
 
-        second = contest.enter("ann", f"{GOOD_BOT}# better")
-        assert contest.wait_until_played(ann=second)["ann"]["games"] == 4
+        second = contest.enter("ant", f"{GOOD_BOT}# better")
+        assert contest.wait_until_played(ant=second)["ant"]["games"] == 4
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_it_follows_entries_that_other_commands_change(tmp_path):
 )
 def test_a_site_that_takes_no_uploads_says_why(tmp_path, keys, reason):
     contest = Contest(tmp_path, **keys)
-    token = contest.token("ann")
+    token = contest.token("ant")
     with contest.serving():
         with pytest.raises(BadInput, match=reason):
             contest.submit(token)

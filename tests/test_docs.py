@@ -1,0 +1,90 @@
+"""The docs' examples and the example configs, run as a reader would."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import FIRST_MOVE_BOT, ROOT, arena, standings, write
+
+PAGES = [ROOT / "README.md", ROOT / "protocol" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+READERS_SHELL = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def blocks(page, language):
+    return re.findall(f"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def shell(script, folder):
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=folder, env=READERS_SHELL, input="q\n", capture_output=True, text=True
+    )
+    assert done.returncode == 0, script + done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_readmes_bot_gets_a_rank(tmp_path):
+    write(tmp_path / "my_bot.py", blocks("README.md", "python")[0])
+    write(tmp_path / "cup.toml", blocks("README.md", "toml")[0].replace("deals = 100", "deals = 5"))
+    assert re.search(r"\d  my_bot +\d{4} ", shell(blocks("README.md", "sh")[1], tmp_path))
+
+
+def test_the_readme_shows_what_the_demo_prints(tmp_path):
+    demo = shutil.copy(ROOT / "tournaments" / "demo.toml", tmp_path)
+    assert arena("tournament", demo).stdout == blocks("README.md", "text")[0]
+
+
+@pytest.mark.parametrize("name", ["crazy-eights", "ethiopian-crazy", "every-key"])
+def test_an_example_config_plays(tmp_path, name):
+    for folder in ("bots", "protocol"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    text = re.sub(r"(?m)^deals = \d+", "deals = 1", (ROOT / "tournaments" / f"{name}.toml").read_text())
+    config = write(tmp_path / "tournaments" / "example.toml", text)
+    assert "left out" not in arena("tournament", config).stderr
+    assert all(row["games"] and not row["faults"] for row in standings(config).values())
+
+
+def test_the_tutorial(tmp_path):
+    # A seed makes the verdicts the same every time.
+    steps = [
+        re.sub("(arena compare .*)", r"\1 --seed 1", block) for block in blocks("docs/tutorial.md", "sh")
+    ]
+    learn, start, first_try, second_try, enter, look_back = steps
+    assert "Your move" in shell(learn.strip() + " --seed 1", tmp_path)
+    assert "passed" in shell(start, tmp_path)
+    assert "is stronger" not in shell(first_try, tmp_path)
+    write(tmp_path / "my_bot.py", blocks("docs/tutorial.md", "python")[0])
+    assert shell(second_try, tmp_path).count("my_bot is stronger than") == 2
+    assert "Entered my_bot" in shell(enter, tmp_path)
+    assert "my_bot plays" in shell(look_back, tmp_path)
+
+
+def test_the_organisers_guide(tmp_path):
+    for name, text in zip(["cup.toml", "final.toml"], blocks("docs/organising.md", "toml"), strict=True):
+        write(tmp_path / name, re.sub(r"deals = \d+", "deals = 1", text).replace('"strict"', '"auto"'))
+    for team in ("team1", "team2"):
+        write(tmp_path / "handed-in" / f"{team}.py", FIRST_MOVE_BOT)
+    output = shell("".join(blocks("docs/organising.md", "sh")), tmp_path)
+    assert [line.split(",")[1] for line in output.splitlines()[-3:]] == ["bot", "team1", "team2"]
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (page, anchor)
+    assert all(f"]({page.relative_to(ROOT)})" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def test_the_manual_lists_every_command():
+    commands = re.findall(r"(?m)^  ([a-z]+)  ", arena("--help").stdout)
+    assert sorted(commands) == sorted(
+        set(re.findall(r"`arena ([a-z]+)", (ROOT / "docs/commands.md").read_text()))
+    )
