@@ -86,12 +86,9 @@ def scale(folder: Path) -> None:
 
     million = write_config(folder, deals=1825, bots=40)
     stored = fill(million, short.with_suffix(".db"))
-    print(f"The command stores {stored:,.0f} games a second. On a million games of 40 bots:")
-    report = million.with_suffix(".html")
-    for command, *flags in (["results"], ["report", "--output", str(report)]):
-        seconds = median(arena(command, million, *flags).seconds for _ in range(3))
-        print(f"  arena {command} takes {seconds:.1f} s")
-    print(f"  the report has {report.stat().st_size / 1e6:.1f} MB")
+    seconds = median(arena("results", million).seconds for _ in range(3))
+    print(f"The command stores {stored:,.0f} games a second.")
+    print(f"`arena results` takes {seconds:.1f} s on a million games of 40 bots.")
 
 
 def main(peers: str, rounds: int = 3) -> None:
