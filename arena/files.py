@@ -1,11 +1,27 @@
-"""Writes a file so that a reader, or a crash, finds the old content or the new and nothing between."""
+"""What the files that arena keeps have in common: whole writes, locks and format versions."""
 
+import fcntl
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from arena.errors import BadInput
+
+
+class Versioned(msgspec.Struct):
+    format: int
+
+
+_Stored = TypeVar("_Stored", bound=Versioned)
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """A reader, or a crash, finds the old content or the new and nothing between."""
     draft = path.with_name(f".{secrets.token_hex(8)}.draft")
     try:
         draft.touch(mode, exist_ok=False)
@@ -21,3 +37,26 @@ def replace_file(path: Path, content: bytes, mode: int = 0o666) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[None]:
+    """An exclusive lock on a file or folder. Raises BlockingIOError if told not to wait for it."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def decode_versioned(content: bytes, kind: type[_Stored], newest: int, path: Path) -> _Stored:
+    check_format(path, msgspec.json.decode(content, type=Versioned).format, newest)
+    return msgspec.json.decode(content, type=kind)
+
+
+def check_format(path: Path, version: int, newest: int) -> None:
+    if version > newest:
+        raise BadInput(
+            f"{path} comes from a newer arena (format {version}; this one reads {newest}). Upgrade."
+        )

@@ -18,7 +18,8 @@ def check(
 
     It plays in the sandbox and on the clock. With neither --variant nor --config, it plays every game.
     """
-    variants = [variant] if variant is not None or contest else list(VARIANTS)
+    fitting = [name for name, game in VARIANTS.items() if seats is None or seats >= game.fewest_seats]
+    variants = [variant] if variant is not None or contest or not fitting else [*fitting]
     configs = [chosen_config(contest, each, seats) for each in variants]
     snapshot = chosen_bot(bot, configs[0]).snapshot()
     with open_host(configs[0], warn) as host:
@@ -26,6 +27,6 @@ def check(
             verdict = run_to_end(check_bot, snapshot, config.terms, host)
             print(verdict.text, flush=True)
             if not verdict.passed:
-                if config is not configs[0]:
-                    tell(f"If it is meant for one game only, add --variant {configs[0].terms.variant}")
+                if verdict.started and len(configs) > 1:
+                    tell("If it is meant for another game only, name that with --variant.")
                 raise typer.Exit(1)

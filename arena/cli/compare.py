@@ -72,7 +72,10 @@ def compare(
                     tell(f"  | {line}")
     _print(comparison, output)
     if not finished:
+        tell("Interrupted before the test could decide.")
         raise typer.Exit(INTERRUPTED)
+    if test.verdict == "undecided":
+        tell("A larger --max-deals may decide it.")
 
 
 def _show(test: SequentialTest, bar: Bar) -> None:
@@ -101,7 +104,7 @@ def _print(comparison: Comparison, output: Format) -> None:
 def _conclusion(test: SequentialTest, new: str, old: str) -> str:
     figures = f"{_lead(test)} after {counted(test.deals, 'deal')}"
     if test.verdict == "undecided":
-        return f"It is undecided whether {new} is stronger than {old}: {figures}. Try a larger --max-deals."
+        return f"It is undecided whether {new} is stronger than {old}: {figures}."
     if test.verdict == "stronger":
         claim = "stronger than" if test.elo0 >= 0 else f"not {-test.elo0:g} Elo weaker than"
         lead, risk = test.elo0, test.alpha

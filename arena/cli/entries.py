@@ -28,7 +28,10 @@ def submit(
         str, typer.Option(metavar="CONFIG_OR_URL", help="The contest's config file, or its site's address.")
     ],
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="The bot's name.  [default: its file's]")
+        str | None,
+        typer.Option(
+            "--name", metavar="NAME", help="The bot's name.  [default: its file's; for a site, the token's]"
+        ),
     ] = None,
 ) -> None:
     """Check a bot under a contest's rules, and enter a snapshot of it.

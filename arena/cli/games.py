@@ -63,9 +63,7 @@ def _matching(
 ) -> Iterator[StoredGame]:
     for game in store.games([name for name in (bot, against) if name], forfeited=faults):
         ranks = game.record.ranks
-        own, other = (
-            [seat for seat, each in enumerate(game.bots) if each.name == name] for name in (bot, against)
-        )
+        own, other = game.seats_of(bot), game.seats_of(against)
         forfeited = any(fault.seat in own for fault in game.record.faults)
         if faults and bot and not forfeited:
             continue

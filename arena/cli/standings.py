@@ -90,8 +90,7 @@ def _forfeit_advice(store: Store, standings: "Standings", run: Path) -> list[str
     advice = []
     for index, row in zip(standings.order, standings.rows, strict=True):
         if number := standings.tally.first_forfeit.get(index):
-            game = store.game(number)
-            fault = next(fault for fault in game.record.faults if game.bots[fault.seat].name == row.bot)
+            fault = store.game(number).fault_of(row.bot)
             lines = [f"{row.bot} forfeited {counted(row.faults, 'game')}. In game {number} ({fault.kind}):"]
             lines.append(f"  {fault.detail}")
             lines += [f"  | {line[:200]}" for line in fault.stderr.splitlines()[-3:]]

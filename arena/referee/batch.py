@@ -1,8 +1,5 @@
 """Plays a batch of games. Local workers and a cluster's workers both come through `play_batch`."""
 
-import errno
-import os
-import shutil
 import time
 from collections.abc import Awaitable, Callable
 
@@ -12,11 +9,11 @@ from arena.referee.data import Batch, Fixture, Record, Timing
 from arena.referee.game import play_game
 from arena.referee.pool import Chair, Pool, chairs_for
 from arena.referee.system.cores import thread_pinned
+from arena.referee.workspace import check_disk
 
 Emit = Callable[[list[Record]], Awaitable[None]]
 
 _REPORT_SECONDS = 0.25
-_DISK_FULL_BYTES = 1 << 20
 
 
 async def play_batch(batch: Batch, pool: Pool, emit: Emit) -> Timing:
@@ -34,7 +31,7 @@ async def play_batch(batch: Batch, pool: Pool, emit: Emit) -> Timing:
             for bot, forfeited in record.forfeits().items():
                 faults_left[bot] = faults_left[bot] - 1 if forfeited else batch.terms.limits.max_faults
         for fault in records[-1].faults:
-            _check_disk(pool.host.workspace)
+            check_disk(pool.host)
             await pool.dismiss(_chairs(batch, batch.fixtures[played - 1])[fault.seat])
         await emit(records)
     return Timing(played, time.monotonic() - began - play_seconds, play_seconds)
@@ -57,9 +54,3 @@ def _play_stretch(batch: Batch, first: int, pool: Pool) -> list[Record]:
 
 def _chairs(batch: Batch, fixture: Fixture) -> list[Chair]:
     return chairs_for([batch.bots[bot] for bot in fixture.lineup], fixture.rotation)
-
-
-def _check_disk(folder: str) -> None:
-    """A bot that failed while the disk was full may not have been to blame."""
-    if shutil.disk_usage(folder).free < _DISK_FULL_BYTES:
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)

@@ -11,7 +11,7 @@ from arena.referee.data import Bot, Host, Limits
 from arena.referee.pool import chairs_for, open_pool
 from arena.referee.process import CannotStart, running, watch
 from arena.referee.replies import Forfeit
-from arena.referee.workspace import bot_archive, bot_folder, remove_tree
+from arena.referee.workspace import bot_archive, bot_folder, check_disk, remove_tree
 
 BUILD_SECONDS = 300
 BUILD_MEMORY_MB = 4096
@@ -39,10 +39,10 @@ async def install(host: Host, bot: Bot, archive: bytes) -> None:
     _unpack(archive, folder)
     if bot.build:
         await _build(host, bot)
-    for path in folder.rglob("*"):
-        if path.is_file() and not path.is_symlink():
-            # A linker makes its output executable with chmod, which does nothing in a confined build.
-            path.chmod(0o555 if bot.build else path.stat().st_mode & 0o555)
+    try:
+        _make_read_only(folder, runnable=bool(bot.build))
+    except (OSError, RecursionError):
+        raise BotFailed("Its build left folders that are unreadable or nested too deep.") from None
     # The zip comes last and at one stroke, as the sign that the rest is complete.
     folder.with_suffix(".part").write_bytes(archive)
     folder.with_suffix(".part").replace(bot_archive(host, bot))
@@ -56,6 +56,7 @@ async def try_start(host: Host, bot: Bot, limits: Limits) -> None:
     except CannotStart as error:
         raise BotFailed(str(error)) from None
     if isinstance(player, Forfeit):
+        check_disk(host)
         raise BotFailed(player.detail, player.stderr)
 
 
@@ -64,6 +65,13 @@ def _unpack(archive: bytes, folder: Path) -> None:
     with zipfile.ZipFile(io.BytesIO(archive)) as files:
         for member in files.infolist():
             Path(files.extract(member, folder)).chmod(member.external_attr >> 16 & 0o755)
+
+
+def _make_read_only(folder: Path, runnable: bool) -> None:
+    """A linker makes its output runnable with chmod, which does nothing in a confined build."""
+    for path in (*folder.rglob("*"), folder):
+        if not path.is_symlink():
+            path.chmod(0o555 if runnable else path.stat().st_mode & 0o555)
 
 
 async def _build(host: Host, bot: Bot) -> None:
@@ -79,4 +87,5 @@ async def _build(host: Host, bot: Bot) -> None:
     except CannotStart as error:
         raise BotFailed(f"Its build did not start. {error}") from None
     if status != 0:
+        check_disk(host)
         raise BotFailed(f"Its build {ending or f'did not end within {BUILD_SECONDS} s'}.", log)

@@ -27,6 +27,15 @@ from arena.referee.workspace import bot_folder, scratch_folder
 LOG_TAIL_BYTES = 4096
 PIPE_BYTES = 65536
 _WATCH_SECONDS = 0.25
+_NOT_RUNNABLE = {
+    errno.ENOENT,
+    errno.EACCES,
+    errno.ENOEXEC,
+    errno.ENOTDIR,
+    errno.ENAMETOOLONG,
+    errno.ELOOP,
+    errno.E2BIG,
+}
 
 
 class CannotStart(CannotGoOn):
@@ -151,7 +160,7 @@ async def running(
                     preexec_fn=lambda: [step() for step in before_exec],
                 )
             except OSError as error:
-                if error.errno in (errno.ENOENT, errno.EACCES, errno.ENOEXEC):
+                if error.errno in _NOT_RUNNABLE:
                     raise CannotStart(_not_runnable(command[0], error)) from None
                 raise
             except subprocess.SubprocessError:
@@ -181,7 +190,7 @@ def _find_program(name: str, folder: Path) -> str:
         return str(folder / name)
     if found := shutil.which(name):
         return str(Path(found).absolute())
-    hint = f' For a file of the bot\'s own, write "./{name}".' if (folder / name).exists() else ""
+    hint = f' For a file of the bot\'s own, write "./{name}".' if os.access(folder / name, os.F_OK) else ""
     raise CannotStart(f"It needs the program {name}, which is not on PATH.{hint}")
 
 

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from shutil import rmtree
+from shutil import disk_usage, rmtree
 
+from arena.files import locked
 from arena.referee.data import Bot, Host
 
 _PREFIX = "arena-run-"
+_DISK_FULL_BYTES = 1 << 20
 
 
 def bot_folder(host: Host, bot: Bot) -> Path:
@@ -76,22 +78,17 @@ def scratch_folder(host: Host) -> Iterator[Path]:
         remove_tree(folder)
 
 
-@contextmanager
-def locked(path: Path, wait: bool = True) -> Iterator[None]:
-    """An exclusive lock on a file or folder. Raises BlockingIOError if told not to wait for it."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
-    finally:
-        os.close(descriptor)
+def check_disk(host: Host) -> None:
+    """A bot that failed while the disk was full may not have been to blame."""
+    if disk_usage(host.workspace).free < _DISK_FULL_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), host.workspace)
 
 
 def remove_tree(folder: Path) -> None:
     try:
         rmtree(folder)
     except (OSError, RecursionError):
-        # A bot can leave folders without permissions, or nested deeper than Python will go.
+        # Folders may be read-only, or nested deeper than Python will go.
         for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
             subprocess.run([*command, folder], stderr=subprocess.DEVNULL, check=False)
 

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import BadInput, CannotGoOn
+from arena.files import check_format
 
 APPLICATION_ID = int.from_bytes(b"AREN")
 FORMAT = 1
@@ -155,11 +156,7 @@ def _beside(path: Path, suffix: str) -> Path:
 def _check_format(db: sqlite3.Connection, path: Path) -> None:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise BadInput(f"{path} is not a results file of arena. It was left as it is.")
-    (version,) = db.execute("PRAGMA user_version").fetchone()
-    if version > FORMAT:
-        raise BadInput(
-            f"{path} comes from a newer arena (format {version}; this one reads {FORMAT}). Upgrade."
-        )
+    check_format(path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT)
 
 
 @contextmanager
@@ -169,6 +166,4 @@ def _reporting(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE_CODES:
             raise damaged(path, error) from None
-        raise CannotGoOn(
-            f"{path}: {error}. No bot is to blame, and the games stored so far are safe."
-        ) from None
+        raise CannotGoOn(f"{path}: {error}. No bot is to blame, and what is stored is safe.") from None

@@ -37,7 +37,7 @@ class Row(msgspec.Struct):
         return ", ".join(label for label, applies in labels.items() if applies)
 
 
-class Tally:
+class Counts:
     """Counts for each bot. One that fills several seats of a game counts once, but for `*_by_seat`."""
 
     def __init__(self, bots: int, seats: int) -> None:
@@ -69,7 +69,7 @@ class Standings:
     order: list[int]
     """For each row, its bot's index in `store.field()`, `ratings` and `tally`."""
     ratings: Ratings
-    tally: Tally
+    tally: Counts
 
     def as_json(self) -> dict[str, Any]:
         rows = msgspec.to_builtins(self.rows)
@@ -106,7 +106,7 @@ class Standings:
 
 def compute_standings(store: Store) -> Standings:
     field, seats = store.field(), store.setup.terms.seats
-    tally = Tally(len(field), seats)
+    tally = Counts(len(field), seats)
     tallied = False
 
     def rated_games() -> Iterator[Games]:

@@ -80,6 +80,16 @@ class StoredGame(Struct, frozen=True):
         """By seat."""
         return [self.table.bots[bot] for bot in self.record.lineup]
 
+    def seats_of(self, name: str | None) -> list[int]:
+        return [seat for seat, bot in enumerate(self.bots) if bot.name == name]
+
+    def fault_of(self, name: str) -> Fault:
+        """For a game that the bot is listed as having forfeited."""
+        for fault in self.record.faults:
+            if fault.seat in self.seats_of(name):
+                return fault
+        raise BrokenRecord(f"game {self.record.game} was altered after it was stored. Run `arena verify`.")
+
     def replay(self) -> Replay:
         return Replay(self.terms, self.secret, self.record)
 
@@ -101,7 +111,7 @@ class Store:
         if self.setup.rules_revision != RULES_REVISION:
             raise BadInput(
                 f"{self.path} was played under revision {self.setup.rules_revision} of the rules, and this "
-                f"arena has revision {RULES_REVISION}. Upgrade."
+                f"arena has only revision {RULES_REVISION}"
             )
 
     def _load(self) -> None:

@@ -31,6 +31,7 @@ _MOST_GAMES, _MOST_SECONDS = 100, 15
 class Verdict(NamedTuple):
     passed: bool
     text: str
+    started: bool
 
 
 class _Examinee(BotPlayer):
@@ -100,7 +101,8 @@ async def check_bot(snapshot: Snapshot, terms: Terms, host: Host) -> Verdict:
     passed = isinstance(outcome, str)
     heading = f"{snapshot.bot.name} {'passed' if passed else 'failed'} at {terms.variant}"
     body = outcome if isinstance(outcome, str) else explained(outcome)
-    return Verdict(passed, printable(f"{heading}, {terms.seats} seats.\n{body}", keep="\n\t"))
+    started = isinstance(outcome, str) or "legal" in (outcome.request or {})
+    return Verdict(passed, printable(f"{heading}, {terms.seats} seats.\n{body}", keep="\n\t"), started)
 
 
 async def _examine(bot: Bot, terms: Terms, host: Host) -> str | Failure:

@@ -129,7 +129,7 @@ class _ClusterWorkers:
 
     def _refuse(self, member: _Member, reason: str) -> None:
         if member.accepted:
-            member.accepted = False
+            member.accepted = self._has_lost_a_worker = False
             self._warn(f"the worker {member.name} is refused: {reason}")
 
     async def _play_on(self, member: _Member, batch: Batch) -> Played | Unfit:

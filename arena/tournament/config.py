@@ -1,5 +1,6 @@
 """The config file: checked once, here, and from then on plain values."""
 
+import os.path
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -124,4 +125,6 @@ def _terms(keys: _Keys, where: str) -> Terms:
 
 
 def _beside(config: Path, given: str | None, suffix: str) -> Path:
-    return config.with_suffix(suffix) if given is None else config.parent / Path(given).expanduser()
+    if given is None:
+        return config.with_suffix(suffix)
+    return config.parent / os.path.expanduser(given)  # noqa: PTH111 (Path raises for an unknown user)

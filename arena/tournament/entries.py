@@ -15,12 +15,10 @@ from io import BytesIO
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from arena.errors import BadInput
-from arena.files import replace_file
+from arena.files import Versioned, decode_versioned, locked, replace_file
 from arena.referee.data import Bot
-from arena.referee.workspace import locked
 from arena.text import suggestion
 from arena.tournament.config import MAX_BOTS, Config
 from arena.tournament.field import Candidate
@@ -31,11 +29,7 @@ FORMAT = 1
 _SUFFIX = ".entry"
 
 
-class _Header(Struct):
-    format: int
-
-
-class _Label(_Header):
+class _Label(Versioned):
     bot: Bot
     submitted: datetime
     earlier: list[str]
@@ -79,7 +73,10 @@ def all_candidates(config: Config) -> list[Candidate]:
 def check_may_enter(config: Config, name: str, received: datetime | None = None) -> None:
     if config.closes and (received or datetime.now(UTC)) > config.closes:
         raise BadInput(f"{config.name} closed to submissions at {config.closes:%Y-%m-%d %H:%M:%S %Z}")
-    listed = {source.name for source in listed_bots(config)}
+    try:
+        listed = {source.name for source in listed_bots(config)}
+    except BadInput:  # the organiser's to mend, as a run will say, and no reason to turn an entrant away
+        listed = set()
     if name in listed:
         raise BadInput(f"the name {name} belongs to a bot that the contest lists itself. Choose another.")
     entered = sum(1 for _ in config.entries.glob(f"*{_SUFFIX}"))
@@ -139,11 +136,6 @@ def _entry(path: Path, label: _Label) -> Entry:
 def _opened(path: Path) -> Iterator[tuple[_Label, zipfile.ZipFile]]:
     try:
         with zipfile.ZipFile(path) as contents:
-            text = contents.read("entry.json")
-            if (version := msgspec.json.decode(text, type=_Header).format) > FORMAT:
-                raise BadInput(
-                    f"{path} comes from a newer arena (format {version}; this one reads {FORMAT}). Upgrade."
-                )
-            yield msgspec.json.decode(text, type=_Label), contents
+            yield decode_versioned(contents.read("entry.json"), _Label, FORMAT, path), contents
     except (zipfile.BadZipFile, KeyError, msgspec.DecodeError) as error:
         raise BadInput(f"{path} is damaged ({error}). Move it away, and submit that bot again.") from None

@@ -35,7 +35,7 @@ class Frozen:
     """A candidate whose snapshot has been taken."""
 
     taken: Snapshot
-    required: bool = True
+    required = True
 
     @property
     def name(self) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ MAX_SNAPSHOT_BYTES = 100 << 20
 MAX_SNAPSHOT_FILES = 5000
 MAX_DEPTH = 40
 _VERSION_DIGITS = 12
+# What a results file has beside it, such as cup.db-wal and cup.db.old1.
+_COMPANION = re.compile(r"(\.lock|\.new|\.old\d+)?(-wal|-shm|-journal)?\Z")
 
 
 class Recipe(Struct, frozen=True):
@@ -87,10 +90,8 @@ def check_size(source: object, files: int, size: int) -> None:
 
 
 def _is_private(path: Path, private: Sequence[Path]) -> bool:
-    """The results file has companions, such as cup.db-wal and cup.db.old1."""
-    return any(
-        path.is_relative_to(each) or str(path).startswith((f"{each}-", f"{each}.")) for each in private
-    )
+    original = Path(_COMPANION.sub("", str(path)))
+    return any(path.is_relative_to(each) or original == each for each in private)
 
 
 def _walk(root: Path, folder: Path, private: Sequence[Path], prefix: str = "") -> Iterator[tuple[str, Path]]:

@@ -77,7 +77,7 @@ def find_bot(text: str, folder: Path = Path(), private: tuple[Path, ...] = ()) -
 def listed_bots(config: Config) -> list[Source]:
     sources: dict[str, Source] = {}
     for number, item in enumerate(config.bots, start=1):
-        where = f"{config.path}: bots, entry {number}: "
+        where = f"{config.path}: bots, item {number}: "
         keys = convert({"path": item} if isinstance(item, str) else item, _BotKeys, where)
         try:
             for source in _expand(keys, config):

@@ -16,12 +16,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from arena.errors import CannotGoOn, machine_failure
+from arena.files import locked
 from arena.games import RULES_REVISION
 from arena.nursery import open_nursery
 from arena.referee.data import Bot, Host, Limits, Record, Timing
 from arena.referee.install import BotFailed, install, try_start
 from arena.referee.system.sandbox import missing_guards
-from arena.referee.workspace import bot_archive, bot_folder, locked, shared_workspace
+from arena.referee.workspace import bot_archive, bot_folder, shared_workspace
 from arena.tournament.channel import Channel, Order, Report
 from arena.tournament.workers import WORKER_COMMAND, WorkerDied, play_through
 
@@ -120,16 +121,18 @@ async def _provide(host: Host, bot: Bot, limits: Limits, archives: dict[str, byt
     """Whether the bot is ready on this machine, where only the first task that brings it builds it."""
     lock = bot_folder(host, bot).with_suffix(".lock")
     lock.touch()
+    seen_to_start = lock.with_suffix(f".started-{limits.memory_mb}-{limits.start_ms}")
     with locked(lock):
-        if bot_archive(host, bot).exists() or bot.version not in archives:
-            return bot_archive(host, bot).exists()
-        try:
-            await install(host, bot, archives[bot.version])
-            await _see_it_start(host, bot, limits)
-        except BotFailed as error:
-            bot_archive(host, bot).unlink(missing_ok=True)
-            # It worked where the command runs, so this is the machine's failing and no forfeit.
-            raise CannotGoOn(f"the bot {bot.name} cannot play there: {error}") from None
+        if not seen_to_start.exists():
+            if bot.version not in archives and not bot_archive(host, bot).exists():
+                return False
+            try:
+                await install(host, bot, archives.get(bot.version, b""))
+                await _see_it_start(host, bot, limits)
+            except BotFailed as error:
+                # It worked where the command runs, so this is the machine's failing and no forfeit.
+                raise CannotGoOn(f"the bot {bot.name} cannot play there: {error}") from None
+            seen_to_start.touch()
     return True
 
 

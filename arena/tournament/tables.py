@@ -8,7 +8,7 @@ from typing import Literal
 
 from arena.tournament.covering import cover_pairs
 
-Table = tuple[str, ...]
+Names = tuple[str, ...]
 
 _MOST_FOR_AUTO = 200
 
@@ -25,8 +25,8 @@ def choose_tables(
     seats: int,
     mode: Literal["all", "pairs", "auto"],
     gauntlet: bool,
-    stored: Iterable[Table],
-) -> list[Table]:
+    stored: Iterable[Names],
+) -> list[Names]:
     """The tables to play, sorted, each a sorted tuple of names. In a gauntlet they all seat `names[0]`.
 
     Where only pairs must meet, the `stored` tables that still apply are kept, so their games count.
@@ -46,12 +46,12 @@ def choose_tables(
     return sorted(kept.union(_meet_in_pairs(field, seats, kept)))
 
 
-def _all_with(first: str, field: list[str], seats: int) -> list[Table]:
+def _all_with(first: str, field: list[str], seats: int) -> list[Names]:
     others = [name for name in field if name != first]
     return sorted(tuple(sorted((first, *rest))) for rest in combinations(others, seats - 1))
 
 
-def _meet_the_rest(first: str, field: list[str], seats: int, kept: set[Table]) -> list[Table]:
+def _meet_the_rest(first: str, field: list[str], seats: int, kept: set[Names]) -> list[Names]:
     """Tables at which `first` meets those that it has not. The idlest others fill up the last one."""
     played = Counter(name for table in kept for name in table)
     others = [name for name in field if name != first]
@@ -66,7 +66,7 @@ def _meet_the_rest(first: str, field: list[str], seats: int, kept: set[Table]) -
     return tables
 
 
-def _meet_in_pairs(field: list[str], seats: int, kept: set[Table]) -> list[Table]:
+def _meet_in_pairs(field: list[str], seats: int, kept: set[Names]) -> list[Names]:
     index = {name: i for i, name in enumerate(field)}
     added = cover_pairs(len(field), seats, [[index[name] for name in table] for table in kept])
     return [tuple(field[i] for i in sorted(table)) for table in added]

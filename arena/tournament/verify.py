@@ -6,6 +6,7 @@ from arena.referee.game import final_ranks
 from arena.referee.replay import BrokenRecord
 from arena.results.file import check_intact
 from arena.results.store import Store, StoredGame
+from arena.text import counted
 from arena.tournament.seating import lineup
 
 
@@ -14,15 +15,32 @@ def verify(store: Store) -> Iterator[str | None]:
     check_intact(store.db, store.path)
     with store.consistent():
         store.load()
-        for (number,) in store.db.execute("SELECT game FROM games ORDER BY game"):
-            try:
-                problem = _problem(store.game(number))
-                yield problem and f"game {number}: {problem}"
-            except BrokenRecord as error:
-                yield str(error)
-        query = "SELECT (SELECT coalesce(max(id), 0) FROM records) - (SELECT count(*) FROM games)"
-        if removed := store.db.execute(query).fetchone()[0]:
-            yield f"the file has {abs(removed):,} {'fewer' if removed > 0 else 'more'} games than were stored"
+        (stored,) = store.db.execute("SELECT coalesce(max(id), 0) FROM records").fetchone()
+    requests_unseen = sum(entrant.asked for entrant in store.entrants.values())
+    found, all_sound = 0, True
+    for number in _numbers(store, stored):
+        found += 1
+        try:
+            game = store.game(number)
+            requests_unseen -= sum(game.record.asked)
+            problem = (cause := _problem(game)) and f"game {number}: {cause}"
+        except BrokenRecord as error:
+            problem = str(error)
+        all_sound = all_sound and not problem
+        yield problem
+    if found != stored:
+        yield f"the file has {counted(found, 'game')}, but {stored:,} were stored"
+    elif all_sound and requests_unseen:
+        yield "the bots' totals do not match their games, so some were removed or added"
+
+
+def _numbers(store: Store, last_record: int) -> Iterator[int]:
+    """In pages, so that a run can start meanwhile."""
+    query = "SELECT game FROM games WHERE game > ? AND record <= ? ORDER BY game LIMIT 1000"
+    number = -(1 << 63)
+    while rows := store.db.execute(query, (number, last_record)).fetchall():
+        for (number,) in rows:
+            yield number
 
 
 def _problem(stored: StoredGame) -> str | None:

@@ -7,6 +7,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from arena.results.standings import compute_standings
 from arena.results.store import Store
+from arena.tournament.planner import games_to_play
 from arena.web.frames import game_frames
 from arena.web.rendering import content_security_policy, render
 from arena.web.report_games import Pick, choose_games
@@ -21,6 +22,7 @@ def report_page(store: Store) -> str:
         store.load()  # again, so that all is of one moment although a run may be going
         standings = compute_standings(store)
         summary = summarise(store, standings)
+        missing = sum(games_to_play(store).values())
         picks = choose_games(store, standings)
         replays = _replays(store, picks)
     terms = store.setup.terms
@@ -29,7 +31,7 @@ def report_page(store: Store) -> str:
         "report.html",
         policy=content_security_policy(),
         summary=summary,
-        planned=sum(len(store.numbers(block)) for block in store.blocks if block.table.current),
+        planned=summary.games + missing,
         rules={key: json.dumps(value) for key, value in terms.rules.items()},
         limits=terms.limits,
         picks=picks[: len(replays)],

@@ -107,7 +107,9 @@ def _bot(store: Store, standings: Standings, place: int) -> BotSummary:
         move_us=entrant.time_us / entrant.asked if entrant.asked else None,
         asked=entrant.asked,
         seats=[Seat(games, wins) for games, wins in by_seat],
-        first_fault=_first_fault(store, forfeited, row.bot) if forfeited else None,
+        first_fault=FirstFault(forfeited, store.game(forfeited).fault_of(row.bot).kind)
+        if forfeited
+        else None,
     )
 
 
@@ -121,12 +123,6 @@ def _leads(standings: Standings, place: int) -> Iterator[Lead]:
     for below in range(place + 1, len(standings.rows))[:_PLACES_SEARCHED]:
         if (row := standings.rows[below]).elo is not None:
             yield Lead(row, *standings.ratings.gap(standings.order[place], standings.order[below]))
-
-
-def _first_fault(store: Store, number: int, name: str) -> FirstFault:
-    game = store.game(number)
-    kind = next(fault.kind for fault in game.record.faults if game.bots[fault.seat].name == name)
-    return FirstFault(number, kind)
 
 
 def _cell(standings: Standings, bot: int, other: int) -> Cell | None:

@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 
 from arena.errors import BadInput
-from arena.files import replace_file
-from arena.referee.workspace import locked
+from arena.files import Versioned, decode_versioned, locked, replace_file
 from arena.tournament.config import Config
 
 FORMAT = 1
@@ -25,11 +23,7 @@ class Holder(NamedTuple):
     digest: str
 
 
-class _Header(Struct):
-    format: int
-
-
-class _File(_Header):
+class _File(Versioned):
     sha256: dict[str, str]
     """By the bot's name."""
 
@@ -58,12 +52,7 @@ def is_current(config: Config, holder: Holder) -> bool:
 def read_digests(config: Config) -> dict[str, str]:
     path = _path(config)
     try:
-        content = path.read_bytes()
-        if (version := msgspec.json.decode(content, type=_Header).format) > FORMAT:
-            raise BadInput(
-                f"{path} comes from a newer arena (format {version}; this one reads {FORMAT}). Upgrade."
-            )
-        return msgspec.json.decode(content, type=_File).sha256
+        return decode_versioned(path.read_bytes(), _File, FORMAT, path).sha256
     except FileNotFoundError:
         return {}
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -36,7 +36,7 @@ def test_a_fault_is_shown_with_the_request_the_legal_moves_and_the_traceback(tmp
     done = arena("check", bot, status=1)
     for words in ('"phase": "catch"', "catch, pass", 'File "bot.py", line 2', "ZeroDivisionError"):
         assert words in done.stdout
-    assert "--variant crazy-eights" in done.stderr
+    assert "--variant" in done.stderr
 
 
 @pytest.mark.parametrize(

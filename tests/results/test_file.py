@@ -45,7 +45,12 @@ def test_verify_names_each_game_that_was_altered(results):
     expected = ["ranks", "seats", "altered", "not legal", "stop before"]
     for game, (line, words) in enumerate(zip(lines, expected, strict=False), start=2):
         assert line.startswith(f"game {game}: ") and words in line
-    assert lines[5:] == ["the file has 1 fewer games than were stored", "Found 6 problems; 2 games passed."]
+    assert lines[5:] == ["the file has 7 games, but 8 were stored", "Found 6 problems; 2 games passed."]
+
+
+def test_verify_notices_that_the_last_game_was_removed(results):
+    alter(results, "DELETE FROM games WHERE record = 8; DELETE FROM records WHERE id = 8")
+    assert "some were removed" in arena("verify", results, status=1).stdout
 
 
 @pytest.mark.parametrize(

@@ -127,8 +127,10 @@ def test_a_listed_bot_that_does_not_start_stops_the_run_but_one_from_a_pattern_i
     config = write_config(tmp_path, ["class/broken.py", "builtin:random"])
     assert "No module named 'no_such_module'" in arena("tournament", config, status=2).stderr
     assert not (tmp_path / "cup.db").exists()
-    write_config(tmp_path, ["class/*.py", "builtin:random"])
-    assert "broken is left out" in arena("tournament", config).stderr
+    write(tmp_path / "class" / "odd" / "bot.toml", 'command = ["./bot.toml/x"]')
+    write_config(tmp_path, ["class/*", "builtin:random"])
+    warnings = arena("tournament", config).stderr
+    assert "broken is left out" in warnings and "odd is left out" in warnings
     assert set(standings(config)) == {"sound", "random"}
 
 

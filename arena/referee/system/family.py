@@ -35,6 +35,8 @@ class Family:
         self._reaped_ns = 0
 
     def find_members(self, followers: Followers) -> list[int]:
+        # First, as the clock runs in another thread and must never miss a child that has gone.
+        self._reaped_ns = _reaped_ns(self._leader) if FAIR_CLOCK else 0
         self._members = [self._leader, *followers.get(self._leader, ())]
         return self._members
 
@@ -44,8 +46,6 @@ class Family:
         if newest_pid != self._newest_pid:
             self._newest_pid = newest_pid
             self.find_members(_followers_as_of(newest_pid))
-            if len(self._members) == 1:
-                self._reaped_ns = _reaped_ns(self._leader)
 
     def cpu_ns(self) -> int:
         """The CPU time of all threads and children, living or reaped."""

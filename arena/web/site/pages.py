@@ -69,7 +69,7 @@ async def bot(request: Request) -> Response:
 
     choices = {"against": against, "show": show, "filters": FILTERS, "is_later_page": "before" in query}
     found = await site.read_games(read)
-    return await page(request, "bot", board=board, bot=summary, seats_of=_seats_of, **choices, **found)
+    return await page(request, "bot", board=board, bot=summary, **choices, **found)
 
 
 async def game(request: Request) -> Response:
@@ -81,7 +81,7 @@ async def game(request: Request) -> Response:
     def read() -> dict[str, Any]:
         with board.open_store() as store:
             stored = shown_game(store, number)
-        own_seats = _seats_of(stored, visitor.name) if visitor else []
+        own_seats = stored.seats_of(visitor.name) if visitor else []
         return {"game": stored, "frames": game_frames(stored, notes_for=own_seats)}
 
     return await page(request, "game", playing=board.summary.bots, **await site.read_games(read))
@@ -107,12 +107,8 @@ async def example(request: Request) -> Response:
     return Response(_file_or_zip(path), media_type="application/octet-stream", headers=headers)
 
 
-def _seats_of(stored: StoredGame, name: str) -> list[int]:
-    return [seat for seat, bot in enumerate(stored.bots) if bot.name == name]
-
-
 def _fault_of(stored: StoredGame, name: str) -> dict[str, object]:
-    fault = next(fault for fault in stored.record.faults if fault.seat in _seats_of(stored, name))
+    fault = stored.fault_of(name)
     detail, stderr = printable(fault.detail), printable(fault.stderr, keep="\n\t")
     return {"game": stored.record.game, "kind": fault.kind, "detail": detail, "stderr": stderr}
 
