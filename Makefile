@@ -8,7 +8,7 @@ demo: .venv/installed bytecode
 	@$(BIN)/arena tournament tournaments/demo.toml
 
 test: .venv/dev-installed programs bytecode
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -11,6 +11,12 @@ from pathlib import Path
 
 import psutil
 
+from arena.cli.arguments import results_path
+from arena.results.export import exported
+from arena.results.standings import compute_standings
+from arena.results.store import open_store
+from tests.forked import run_forked
+
 ROOT = Path(__file__).resolve().parent.parent
 ARENA = [sys.executable, "-P", "-m", "arena"]
 
@@ -26,11 +32,20 @@ DAWDLING_BOT = """
 """
 
 
-def arena(*arguments, status=0, **options):
-    """Runs a command to its end, and checks its exit status and that it showed no traceback of its own."""
-    done = subprocess.run(
-        [*ARENA, *map(str, arguments)], capture_output=True, text=True, timeout=150, check=False, **options
-    )
+def arena(*arguments, status=0, input="", **options):
+    """Runs a command to its end, and checks its exit status and that it showed no traceback of its own.
+
+    Games are played by one worker unless the test asks for more.
+    """
+    arguments = [*map(str, arguments)]
+    if arguments[0] in ("tournament", "compare") and not {"--workers", "--scheduler"} & {*arguments}:
+        arguments += ["--workers", "1"]
+    if options:
+        done = subprocess.run(
+            [*ARENA, *arguments], input=input, capture_output=True, text=True, timeout=150, **options
+        )
+    else:
+        done = run_forked(arguments, input, timeout=150)
     assert done.returncode == status, done.stdout + done.stderr
     assert "/arena/cli/" not in done.stderr, done.stderr
     return done
@@ -58,17 +73,28 @@ def write_config(folder, bots, filename="cup.toml", **keys):
 
 def standings(run):
     """The rows by name, best first."""
-    return {
-        row["bot"]: row for row in json.loads(arena("results", run, "--format", "json").stdout)["standings"]
-    }
+    with open_store(results_path(run)) as store:
+        return {row["bot"]: row for row in compute_standings(store).as_json()["standings"]}
 
 
 def export(run):
-    return [json.loads(line) for line in arena("export", run).stdout.splitlines()]
+    with open_store(results_path(run)) as store:
+        return [json.loads(json.dumps(exported(game))) for game in store.games()]
 
 
 def without_times(games):
     return [{key: value for key, value in game.items() if key != "time_ms"} for game in games]
+
+
+def unnumbered(games):
+    """Games get their numbers from how many deals the config first asked for."""
+    return [game | {"game": None} for game in without_times(games)]
+
+
+def deals_begun(run):
+    """The `deals` that takes in every stored game of an endless run."""
+    with open_store(results_path(run)) as store:
+        return 1 + max(game.deal for game in store.games())
 
 
 def wait_for(condition, seconds=90):

@@ -51,7 +51,8 @@ def test_an_example_config_plays(tmp_path, name):
 def test_the_tutorial(tmp_path):
     # A seed makes the verdicts the same every time.
     steps = [
-        re.sub("(arena compare .*)", r"\1 --seed 1", block) for block in blocks("docs/tutorial.md", "sh")
+        re.sub("(arena compare .*)", r"\1 --seed 1", block)
+        for block in blocks("docs/tutorial.md", "sh")
     ]
     learn, start, first_try, second_try, enter, look_back = steps
     assert "Your move" in shell(learn.strip() + " --seed 1", tmp_path)
@@ -59,6 +60,9 @@ def test_the_tutorial(tmp_path):
     assert "is stronger" not in shell(first_try, tmp_path)
     write(tmp_path / "my_bot.py", blocks("docs/tutorial.md", "python")[0])
     assert shell(second_try, tmp_path).count("my_bot is stronger than") == 2
+    new_config, _, enter = enter.partition("\n")
+    shell(new_config, tmp_path)
+    write(tmp_path / "cup.toml", (tmp_path / "cup.toml").read_text().replace("deals = 100", "deals = 5"))
     assert "Entered my_bot" in shell(enter, tmp_path)
     assert "my_bot plays" in shell(look_back, tmp_path)
 

@@ -7,7 +7,7 @@ import pytest
 
 from arena.tournament.config import load_config
 from arena.web.tokens import holder_of
-from tests.support import ROOT, arena, export, standings
+from tests.support import ROOT, arena, standings
 
 RELEASES = sorted((ROOT / "tests" / "frozen").iterdir())
 
@@ -31,7 +31,7 @@ def test_old_results_open_whole_and_old_bots_and_entries_play_on(contest, name):
     config = contest / f"{name}.toml"
     games = [json.loads(line) for line in config.with_suffix(".jsonl").read_text().splitlines()]
     table = json.loads(config.with_suffix(".json").read_text())
-    assert holds(export(config), games)
+    assert holds([json.loads(line) for line in arena("export", config).stdout.splitlines()], games)
     assert holds(list(standings(config).values()), table["standings"])
 
     config.write_text(config.read_text().replace("deals = 1", "deals = 2"))

@@ -17,7 +17,7 @@ def test_on_a_crowded_machine_half_the_time_is_safe_and_triple_is_not(tmp_path):
     limits = {"move_ms": 60, "bank_ms": 0}
     config = write_config(tmp_path, bots, seats=4, deals=1, rules=SHORT_GAMES, limits=limits)
     with crowd():
-        arena("tournament", config)
+        arena("tournament", config, "--workers", 2)
     games = export(config)
     assert len(games) == 4
     faults = []

@@ -40,7 +40,7 @@ def test_each_fault_is_named_and_costs_only_that_bot_that_game(tmp_path):
     bots = ["sound.py", *map(faulty, [*FAULTS, *HARMLESS])]
     limits = {"move_ms": 400, "bank_ms": 0}
     config = write_config(tmp_path, bots, schedule="gauntlet", deals=1, rules={"target": 60}, limits=limits)
-    summary = arena("tournament", config).stderr
+    summary = arena("tournament", config, "--workers", 2).stderr
 
     games = export(config)
     assert len(games) == 2 * (len(FAULTS) + len(HARMLESS))
@@ -73,7 +73,7 @@ def test_a_bot_that_keeps_faulting_is_set_aside_until_it_is_retried_or_edited(tm
     bot = write(tmp_path / "broken.py", "from arena_bot import run\nrun(lambda request: 'nonsense')")
     bots = ["broken.py", "builtin:random", "builtin:greedy"]
     config = write_config(tmp_path, bots, deals=20, rules={"target": 30}, limits={"max_faults": 3})
-    first = arena("tournament", config)
+    first = arena("tournament", config, "--workers", 2)
     assert "forfeited every game, set aside" in first.stdout
     assert "--retry broken" in first.stderr
     rows = standings(config)

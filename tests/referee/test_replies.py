@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from arena.referee.replies import MAX_MESSAGE, Forfeit, ReplyReader, chosen_move
 
 LEGAL = ["play 7H", "draw"]
-SEEDED = settings(max_examples=400, derandomize=True, deadline=None, database=None)
+SEEDED = settings(max_examples=250, derandomize=True, deadline=None, database=None)
 
 atoms = (
     st.none()

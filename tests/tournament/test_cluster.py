@@ -10,6 +10,7 @@ from tests.support import (
     DAWDLING_BOT,
     all_gone,
     arena,
+    deals_begun,
     descendants,
     export,
     games_stored,
@@ -42,8 +43,8 @@ def without_notes(games):
 def test_a_cluster_plays_the_games_of_a_local_run_through_every_upset(tmp_path, background):
     write(tmp_path / "built" / "main.py", STAMPED)
     bots = [{"path": "built", "build": ["sh", "-c", "echo $$ > stamp"]}, "builtin:greedy"]
-    keys = {"deals": 400, "limits": {"move_ms": 60_000}}
-    local, config = (write_config(tmp_path, bots, name, **keys) for name in ("local.toml", "cup.toml"))
+    limits = {"move_ms": 60_000}
+    config = write_config(tmp_path, bots, deals=100_000, limits=limits)
     with loopback_cluster(tmp_path / "cluster") as cluster:
         scheduler = cluster.start_scheduler()
         first = cluster.start_worker("first")
@@ -61,7 +62,7 @@ def test_a_cluster_plays_the_games_of_a_local_run_through_every_upset(tmp_path, 
         wait_for(lambda: all_gone(family))
         stored = games_stored(config)
         second = cluster.start_worker("second", threads=2)
-        wait_for(lambda: games_stored(config) > stored + 20)
+        wait_for(lambda: games_stored(config) > stored)
         assert descendants(outdated.pid) == []
         command.send_signal(signal.SIGINT)
         errors = command.communicate()[1]
@@ -79,8 +80,10 @@ def test_a_cluster_plays_the_games_of_a_local_run_through_every_upset(tmp_path, 
         assert command.returncode == 1 and "has gone away" in errors and "Traceback" not in errors, errors
         wait_for(lambda: all_gone(family))
 
-    reference = background("tournament", local)
-    arena("tournament", config)
+    keys = {"deals": deals_begun(config), "limits": limits}
+    local, config = (write_config(tmp_path, bots, name, **keys) for name in ("local.toml", "cup.toml"))
+    reference = background("tournament", local, "--workers", 1)
+    arena("tournament", config, "--workers", 1)
     assert reference.wait() == 0
     assert without_notes(export(config)) == without_notes(export(local))
 

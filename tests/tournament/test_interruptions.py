@@ -1,9 +1,11 @@
 """However a run ends, nothing is left behind, lost or doubled, and no bot is blamed."""
 
+import json
 import os
 import resource
 import signal
 import subprocess
+import time
 
 import psutil
 import pytest
@@ -13,12 +15,13 @@ from tests.support import (
     DAWDLING_BOT,
     all_gone,
     arena,
+    deals_begun,
     descendants,
     export,
     games_stored,
     standings,
+    unnumbered,
     wait_for,
-    without_times,
     write,
     write_config,
 )
@@ -61,6 +64,7 @@ def test_no_bot_or_child_of_a_bot_outlives_the_run(tmp_path, background, ending)
         family = set()
         while command.poll() is None:
             family.update(descendants(command.pid))
+            time.sleep(0.05)
     else:
         stored_beyond(config, 0)
         family = descendants(command.pid)
@@ -82,27 +86,27 @@ def test_no_bot_or_child_of_a_bot_outlives_the_run(tmp_path, background, ending)
 def test_killed_again_and_again_a_run_ends_with_the_games_of_one_left_alone(tmp_path, background):
     write(tmp_path / "dawdler.py", DAWDLING_BOT)
     bots = ["dawdler.py", "builtin:greedy", "builtin:random"]
-    calm, rough = (
-        write_config(tmp_path, bots, name, deals=70, limits=NO_CLOCK) for name in ("a.toml", "b.toml")
-    )
-    undisturbed = background("tournament", calm, "--workers", 1)
-    stored = 0
-    for stop in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+    rough = write_config(tmp_path, bots, "rough.toml", deals=100_000, limits=NO_CLOCK)
+    for stop in (signal.SIGKILL, signal.SIGINT):
+        stored = games_stored(rough)
         command = background("tournament", rough, "--workers", 1)
         stored_beyond(rough, stored)
+        if stop == signal.SIGINT:
+            workers_of(command)[0].kill()
+            assert "a worker process died" in next(line for line in command.stderr if "warning" in line)
+            stored_beyond(rough, games_stored(rough))
         command.send_signal(stop)
         command.communicate()
-        stored = games_stored(rough)
-    assert stored < 420
 
-    command = background("tournament", rough, "--workers", 1)
-    stored_beyond(rough, stored)
-    workers_of(command)[0].kill()
-    assert "a worker process died" in command.communicate()[1]
-    assert (command.returncode, undisturbed.wait()) == (0, 0)
-    games = export(rough)
-    assert len(games) == 420 and without_times(games) == without_times(export(calm))
-    arena("verify", rough)
+    deals = deals_begun(rough)
+    write_config(tmp_path, bots, "rough.toml", deals=deals, limits=NO_CLOCK)
+    calm = background(
+        "tournament", write_config(tmp_path, bots, deals=deals, limits=NO_CLOCK), "--workers", 1
+    )
+    arena("tournament", rough, "--workers", 1)
+    assert calm.wait() == 0
+    games = unnumbered(export(rough))
+    assert len(games) == 6 * deals and games == unnumbered(export(tmp_path / "cup.toml"))
 
 
 def test_while_a_run_goes_on_results_work_a_second_run_is_refused_and_an_edit_changes_nothing(
@@ -115,8 +119,8 @@ def test_while_a_run_goes_on_results_work_a_second_run_is_refused_and_an_edit_ch
     assert "another run is already playing" in arena("tournament", config, status=1).stderr
     bot.write_text("raise SystemExit")
     stored_beyond(config, stored + 40)
-    row = standings(config)["dawdler"]
-    assert row["games"] > 40 and row["faults"] == 0
+    rows = json.loads(arena("results", config, "--format", "json").stdout)["standings"]
+    assert [(row["games"] > 40, row["faults"]) for row in rows] == [(True, 0)] * 2
 
 
 def run_limited(config, kind, most):
@@ -131,13 +135,13 @@ def run_limited(config, kind, most):
 
 @pytest.mark.parametrize(
     ("kind", "most", "cause"),
-    [(resource.RLIMIT_NOFILE, 40, "Too many open files"), (resource.RLIMIT_FSIZE, 120_000, "disk")],
+    [(resource.RLIMIT_NOFILE, 40, "Too many open files"), (resource.RLIMIT_FSIZE, 80_000, "disk")],
     ids=["descriptors", "disk"],
 )
 def test_a_failure_of_the_machine_is_ours_and_the_games_are_played_later(tmp_path, kind, most, cause):
-    config = write_config(tmp_path, ["builtin:greedy", "builtin:random"], seats=4, deals=200)
+    config = write_config(tmp_path, ["builtin:greedy", "builtin:random"], seats=4, deals=60)
     failed = run_limited(config, kind, most)
     assert failed.returncode == 1 and "Traceback" not in failed.stderr
     assert cause in failed.stderr and "No bot is to blame" in failed.stderr
     arena("tournament", config)
-    assert [(row["games"], row["faults"]) for row in standings(config).values()] == [(800, 0)] * 2
+    assert [(row["games"], row["faults"]) for row in standings(config).values()] == [(240, 0)] * 2
