@@ -52,7 +52,7 @@ def fill(config_file: Path, real_results: Path) -> float:
     field = [replace(bot, name=f"bot{number}") for number in range(len(config.bots))]
     with open_ledger(config.results, setup_for(config)) as ledger:
         enter_field(ledger, config, field, lambda _: archive)
-        planner = Planner(ledger, MOST_ROUND_DEALS)
+        planner = Planner(ledger, MOST_ROUND_DEALS, workers=8)
         games, began = planner.games_left, time.perf_counter()
         trio.run(play_all, planner, _Copyists(samples), lambda *_: None)
         return games / (time.perf_counter() - began)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
@@ -20,9 +21,19 @@ _PLAY_PER_START = 20
 """A batch should play this many times as long as it takes to start its bots."""
 
 
+@dataclass
+class _Lane:
+    """The games of some rotations. A worker that keeps to one lane starts bots for those rotations only."""
+
+    fresh: Iterator[tuple[Table, list[Fixture]]]
+    returned: deque[tuple[Table, list[Fixture]]] = field(default_factory=deque)
+    jobs_out: int = 0
+
+
 class Job(NamedTuple):
     table: Table
     batch: Batch
+    lane: _Lane
 
 
 class Pace:
@@ -56,7 +67,7 @@ def games_to_play(store: Store) -> dict[int, int]:
 
 
 class Planner:
-    def __init__(self, ledger: Ledger, most_deals: int) -> None:
+    def __init__(self, ledger: Ledger, most_deals: int, workers: int) -> None:
         """A round has at most `most_deals`."""
         self._ledger = ledger
         self._most_deals = most_deals
@@ -65,24 +76,31 @@ class Planner:
         self.tables = len(self._missing)
         self.games_left = sum(self._missing.values())
         self._games_out = 0
-        self._returned: deque[tuple[Table, list[Fixture]]] = deque()
-        self._fresh = self._rounds()
+        seats = ledger.setup.terms.seats
+        lanes = math.gcd(workers, seats)  # so that all have as many games, and as many workers
+        self._lanes = [_Lane(self._rounds(range(first, seats, lanes))) for first in range(lanes)]
 
     def next_job(self, workers: int) -> Job | None:
         """None if all that can be played is out with the workers."""
-        while piece := self._returned.popleft() if self._returned else next(self._fresh, None):
+        # The lane with the fewest jobs out is that of the worker that has just finished.
+        lanes = sorted(self._lanes, key=lambda lane: lane.jobs_out)
+        return next((job for lane in lanes if (job := self._job_from(lane, workers))), None)
+
+    def _job_from(self, lane: _Lane, workers: int) -> Job | None:
+        while piece := lane.returned.popleft() if lane.returned else next(lane.fresh, None):
             table, fixtures = piece
             if _is_halted(self._ledger, table):
                 continue
             size = self._share(workers)
             if fixtures[size:]:
-                self._returned.appendleft((table, fixtures[size:]))
+                lane.returned.appendleft((table, fixtures[size:]))
             terms = self._ledger.setup.terms
             streaks = (self._ledger.entrants[entrant].streak for entrant in table.entrants)
             faults_left = tuple(max(terms.limits.max_faults - streak, 1) for streak in streaks)
             batch = Batch(terms, table.bots, fixtures[:size], faults_left, 2 * self._pace.batch_seconds())
             self._games_out += len(batch.fixtures)
-            return Job(table, batch)
+            lane.jobs_out += 1
+            return Job(table, batch, lane)
         return None
 
     def store(self, job: Job, records: list[Record]) -> list[Record]:
@@ -97,16 +115,17 @@ class Planner:
 
     def finish(self, job: Job, timing: Timing) -> None:
         self._pace.add(timing)
+        job.lane.jobs_out -= 1
         if unplayed := job.batch.fixtures[timing.games :]:
             self._games_out -= len(unplayed)
-            self._returned.appendleft((job.table, unplayed))
+            job.lane.returned.appendleft((job.table, unplayed))
 
     def _share(self, workers: int) -> int:
         """Batches shrink towards the end, so that no worker is left with the last long one."""
         fair_share = math.ceil((self.games_left - self._games_out) / workers)
         return max(fair_share, self._pace.games_in(self._pace.batch_seconds() / _PLAY_PER_START))
 
-    def _rounds(self) -> Iterator[tuple[Table, list[Fixture]]]:
+    def _rounds(self, rotations: range) -> Iterator[tuple[Table, list[Fixture]]]:
         setup = self._ledger.setup
         blocks = [block for block in self._ledger.blocks if block.table.id in self._missing]
         groups = _grouped(blocks, most_bots=PROCESSES_PER_SEAT * setup.terms.seats)
@@ -117,7 +136,7 @@ class Planner:
             size = min(most, self._pace.games_in(self._pace.batch_seconds()))
             end = setup.deals if setup.deals - start < 1.5 * size else start + size
             # A process serves one rotation (see referee/pool.py), so this order lets workers keep theirs.
-            for group, rotation in product(groups, range(setup.terms.seats)):
+            for group, rotation in product(groups, rotations):
                 for block in group:
                     if fixtures := self._fixtures(block, range(start, end), rotation):
                         yield block.table, fixtures

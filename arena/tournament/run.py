@@ -66,7 +66,7 @@ async def run_tournament(
             enter_field(ledger, config, field, lambda bot: bot_archive(host, bot).read_bytes())
             for name in retry:
                 ledger.retry(name)
-            planner = Planner(ledger, options.round_deals)
+            planner = Planner(ledger, options.round_deals, workers.capacity())
             listener.planned(planner.tables, planner.games_left)
             await play_all(planner, workers, listener.played)
 

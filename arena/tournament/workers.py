@@ -54,6 +54,8 @@ class _Worker:
         self.process = process
         self.channel: Channel[Report] = Channel(process.stdin, process.stdout, Report)
         self._pipes = (process.stdin, process.stdout)
+        self.rotations: set[int] = set()
+        """Those for which it may still have bots alive."""
 
     async def aclose(self) -> None:
         """With its pipes closed it ends its bots and exits, just as it does if we are killed."""
@@ -79,7 +81,10 @@ class LocalWorkers:
         return self._count
 
     async def play(self, batch: Batch, emit: Emit) -> Timing:
+        rotation = batch.fixtures[0].rotation
+        self._idle.sort(key=lambda worker: rotation in worker.rotations)
         worker = self._idle.pop() if self._idle else await self._start()
+        worker.rotations.add(rotation)
         try:
             timing = await play_through(worker.channel, Order(self._host, batch), emit)
         except WorkerDied as death:
