@@ -1,5 +1,6 @@
 """Reads a TOML file into a Struct, with errors that name the file, the key and what is allowed."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -43,7 +44,16 @@ def parse_toml(content: bytes, source: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise BadInput(f"{source}: it is not UTF-8 text. Save it with the encoding UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{source}: it is not valid TOML: {error}") from None
+        raise BadInput(f"{source}: it is not valid TOML: {error}{_line_at(error, content)}") from None
+
+
+def _line_at(error: Exception, content: bytes) -> str:
+    """As a Python string, which shows a no-break space or a stray carriage return for what it is."""
+    found = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+    if not found:
+        return ""
+    line = content.decode("utf-8-sig").split("\n")[int(found[1]) - 1].removesuffix("\r")
+    return f": {shortened(repr(line), 120)}"
 
 
 def convert(values: Mapping[str, Any], kind: type[S], where: str) -> S:

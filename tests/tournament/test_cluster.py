@@ -32,6 +32,11 @@ def older_arena(folder):
     return {"PYTHONPATH": str(folder)}
 
 
+def without_libseccomp(folder):
+    write(folder / "pyseccomp.py", "raise RuntimeError('Unable to find libseccomp')")
+    return {"PYTHONPATH": str(folder)}
+
+
 def busy_family(worker):
     return wait_for(lambda: len(family := descendants(worker.pid)) >= 3 and family)
 
@@ -44,13 +49,14 @@ def test_a_cluster_plays_the_games_of_a_local_run_through_every_upset(tmp_path, 
     write(tmp_path / "built" / "main.py", STAMPED)
     bots = [{"path": "built", "build": ["sh", "-c", "echo $$ > stamp"]}, "builtin:greedy"]
     limits = {"move_ms": 60_000}
-    config = write_config(tmp_path, bots, deals=100_000, limits=limits)
+    config = write_config(tmp_path, bots, deals=100_000, sandbox="strict", limits=limits)
     with loopback_cluster(tmp_path / "cluster") as cluster:
         scheduler = cluster.start_scheduler()
         first = cluster.start_worker("first")
         outdated = cluster.start_worker("outdated", env=older_arena(tmp_path / "old"))
-        cluster.await_worker(first, "first")
-        cluster.await_worker(outdated, "outdated")
+        unguarded = cluster.start_worker("unguarded", env=without_libseccomp(tmp_path / "bare"))
+        for name, worker in {"first": first, "outdated": outdated, "unguarded": unguarded}.items():
+            cluster.await_worker(worker, name)
         for process in (scheduler, first):
             assert {each.laddr.ip for each in psutil.Process(process.pid).net_connections()} == {"127.0.0.1"}
 
@@ -63,11 +69,12 @@ def test_a_cluster_plays_the_games_of_a_local_run_through_every_upset(tmp_path, 
         stored = games_stored(config)
         second = cluster.start_worker("second", threads=2)
         wait_for(lambda: games_stored(config) > stored)
-        assert descendants(outdated.pid) == []
+        assert descendants(outdated.pid) == descendants(unguarded.pid) == []
         command.send_signal(signal.SIGINT)
         errors = command.communicate()[1]
         assert command.returncode == 130, errors
         assert "the worker outdated (" in errors and "is refused: it has arena 0.0.1" in errors
+        assert "the worker unguarded (" in errors and "is refused: the sandbox is strict" in errors
         assert "the worker first (" in errors and "has gone" in errors
         wait_for(lambda: descendants(second.pid) == [])
         assert len({note for game in export(config) for _, note in game["notes"]}) == 1, "built once"

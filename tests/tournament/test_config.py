@@ -29,6 +29,7 @@ def test_a_choice_may_be_typed_loosely(tmp_path, typed):
     [
         ("", 'variant is missing. It must be "crazy-eights" or "ethiopian-crazy"'),
         ("variant = ", "not valid TOML"),
+        (VARIANT + "deals =\xa05", "(at line 2, column 8): 'deals =\\xa05'"),
         ('variant = "crazy-eight"', "did you mean crazy-eights?"),
         (VARIANT + "deal = 5", "deal is not a known key (did you mean deals?)"),
         (VARIANT + 'deals = "5"', "deals must be a whole number from 1 to 10,000,000, not '5'"),
