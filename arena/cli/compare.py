@@ -44,8 +44,9 @@ def compare(
     output: FormatOption = Format.table,
     pin: PinOption = True,
 ) -> None:
-    """Play two bots on paired deals until it is clear which is stronger.
+    """Find out which of two bots is stronger.
 
+    They play paired deals until a sequential test decides.
     At more than two seats the table is filled with copies of both. Nothing is stored.
     """
     try:

@@ -1,6 +1,7 @@
 """`arena submit`, `entries` and `withdraw`."""
 
 import os
+import re
 import sys
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -34,12 +35,14 @@ def submit(
         ),
     ] = None,
 ) -> None:
-    """Check a bot under a contest's rules, and enter a snapshot of it.
+    """Check a bot, and enter it in a contest.
 
     Submitting again under one name makes a new version. A site needs your token: it is asked for, unless
     the environment variable ARENA_TOKEN holds it.
     """
     name = None if name is None else clean_name(name)
+    if re.fullmatch(r"[\w.-]+:\d+/?", to) and not Path(to).exists():
+        raise BadInput(f"--to: a site's address begins with http:// or https://, unlike {to}")
     accepted = _submit_to_site(bot, to, name) if "://" in to else _submit_to_config(bot, Path(to), name)
     if not accepted:
         raise typer.Exit(1)

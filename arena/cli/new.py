@@ -14,7 +14,7 @@ _NEXT_COMMAND = {".py": "check", ".js": "check", ".toml": "tournament"}
 
 
 def new(path: Annotated[Path, typer.Argument(metavar="PATH", help="The file to write.")]) -> None:
-    """Write a working starter: a bot (.py or .js) or a config (.toml)."""
+    """Write a starter: a bot (.py, .js) or a config (.toml)."""
     suffix = path.suffix.lower()
     if suffix not in _NEXT_COMMAND:
         raise BadInput(f"{path}: the name must end in .py or .js for a bot, or in .toml for a config")

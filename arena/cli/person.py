@@ -7,7 +7,7 @@ from typing import Any
 import trio
 
 from arena.cli.narration import Narrator
-from arena.cli.typed_moves import typed_move
+from arena.cli.typed_moves import is_move, typed_move
 from arena.games import VARIANTS, Event, Knowledge
 from arena.referee.data import Terms
 from arena.referee.replies import Message
@@ -51,6 +51,8 @@ class Person:
         return ""
 
     def _why_not(self, move: str, request: dict[str, Any]) -> str:
+        if not is_move(move):
+            return f"type a card such as 7h, a move such as {request['legal'][-1]}, its number, or q to quit"
         terms = self._terms
         known = (terms.rules, terms.seats, self._seat, self._history, request["phase"], request["view"])
         return Knowledge(VARIANTS[terms.variant], *known).sample(Random(0)).why_not(move)

@@ -25,7 +25,7 @@ def export(run: RunArgument) -> None:
 
 
 def verify(run: RunArgument) -> None:
-    """Referee every stored game again, and name any that was altered."""
+    """Referee every stored game again, to find altered ones."""
     sound = problems = 0
     with open_store(results_path(run)) as store:
         for problem in verify_games(store):

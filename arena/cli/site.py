@@ -30,7 +30,7 @@ def serve(
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Host the contest site: live standings, replays and submissions.
+    """Host the contest site: standings, replays and submissions.
 
     It plays the games too, and takes in each new bot by itself. Entrants need a secret from `arena token`.
     """
@@ -63,9 +63,10 @@ def token(
     config_file: ConfigArgument,
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="The name of each entrant's bot.")],
 ) -> None:
-    """Print a secret for each entrant of the site: the name, a tab and the token.
+    """Print a secret for each entrant of the site.
 
-    A new token replaces the old one at once. Only a hash is kept, so it cannot be shown again.
+    Each line is a name, a tab and its token. A new token replaces the old one at once. Only a hash is
+    kept, so it cannot be shown again.
     """
     config = load_config(config_file)
     names = [clean_name(name) for name in names]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from arena.games.cards import JOKER
+from arena.games.cards import CARDS, JOKER
 from arena.games.wording import SUIT_NAMES
 
 _RANKS = {"10": "T", "ace": "A", "jack": "J", "queen": "Q", "king": "K"}
@@ -25,3 +25,9 @@ def typed_move(text: str, phase: str, legal: Sequence[str]) -> str:
     named = _WORD.sub(lambda word: _WORDS[word[0]], rest).upper()
     verb = verb or ("declare" if phase == "declare" else "play")
     return f"{verb} {named}".strip()
+
+
+def is_move(move: str) -> bool:
+    """Whether it could be one at some point of some game."""
+    verb, _, named = move.partition(" ")
+    return verb not in ("play", "dump") or named in CARDS

@@ -31,8 +31,8 @@ async def rerun(
     """Whether the installed bot got through them with the same answers."""
     inherit = {} if console.keyboard is None else {"ARENA_DEBUGGER_FD": console.keyboard}
     async with running(host, bot, limits.memory_mb, inherit=inherit) as process, open_nursery() as nursery:
-        process.echo = lambda log: console.show_log(process.readable(log))
-        session = _Session(BotPlayer(process), limits, console.say)
+        session = _Session(BotPlayer(process), limits, console)
+        process.echo = session.show_log
         nursery.start_soon(watch, lambda: [process])
         nursery.start_soon(session.point_out_delays)
         try:
@@ -45,10 +45,18 @@ async def rerun(
 
 
 class _Session:
-    def __init__(self, player: BotPlayer, limits: Limits, say: Callable[[str], None]) -> None:
-        self._player, self._limits, self._say = player, limits, say
+    def __init__(self, player: BotPlayer, limits: Limits, console: Console) -> None:
+        self._player, self._limits = player, limits
+        self._say, self._show_log = console.say, console.show_log
+        self._at_debuggers_prompt = False
         self._exchange: Exchange | None = None
         self._due: float | None = None
+
+    def show_log(self, log: bytes) -> None:
+        self._at_debuggers_prompt = log.endswith(b"(Pdb) ")
+        if self._at_debuggers_prompt:
+            self._due = None
+        self._show_log(self._player.process.readable(log))
 
     def feed(self, exchanges: Sequence[Exchange]) -> bool:
         try:
@@ -61,7 +69,10 @@ class _Session:
                     return False
         except Forfeit as forfeit:
             self._player.last_words()
-            self._stop(f"It fails ({forfeit.kind}). {forfeit.detail}")
+            if self._at_debuggers_prompt and self._player.process.group.status() == 0:
+                self._say("You left the debugger.")
+            else:
+                self._stop(f"It fails ({forfeit.kind}). {forfeit.detail}")
             return False
         self._due = None
         self._player.hang_up()
@@ -71,8 +82,8 @@ class _Session:
             self._say(f"It gave the same answers as in the game, to {counted(requests, 'request')}.")
         else:
             self._say(
-                "It got past the point of the forfeit, where that game's messages end. If the bot is "
-                "unchanged, the cause was time, chance, or something that it kept from an earlier game."
+                "It got past the point of the forfeit, where that game's messages end. If this version "
+                "played, the cause was time, chance, or something that it kept from an earlier game."
             )
         return True
 

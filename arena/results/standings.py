@@ -86,6 +86,8 @@ class Standings:
         if margin is None:
             return f"It is too early to tell whether {leader} is ahead of {runner_up}: that takes five deals."
         figure = f"{gap:.0f} ± {margin:.0f} Elo"
+        if round(gap) == 0:
+            return f"Too close to call: {leader} and {runner_up} are level, to within {margin:.0f} Elo."
         if gap > margin:
             return f"{leader} is really ahead of {runner_up}: by {figure}, with 95% confidence."
         return f"Too close to call: {leader} leads {runner_up} by {figure}, which may be luck."

@@ -5,6 +5,7 @@ import select
 import time
 from collections import Counter
 from random import Random
+from statistics import fmean
 from typing import NamedTuple
 
 import trio
@@ -19,13 +20,14 @@ from arena.referee.player import EXIT_SECONDS, BotPlayer
 from arena.referee.process import PIPE_BYTES, CannotStart, Process, running, watch
 from arena.referee.replies import Forfeit, Message
 from arena.referee.workspace import workspace
-from arena.text import counted, printable
+from arena.text import counted, printable, shortened
 from arena.tournament.diagnosis import Failure, explained
 from arena.tournament.snapshot import Snapshot
 
 # A slow bot plays fewer games. Any bot plays more while it has yet to meet some phase.
 _ENOUGH_GAMES, _ENOUGH_SECONDS = 20, 3
 _MOST_GAMES, _MOST_SECONDS = 100, 15
+_LOG_LINES = 3
 
 
 class Verdict(NamedTuple):
@@ -63,6 +65,9 @@ class _Examinee(BotPlayer):
         if self._timed_out and not self._writes_within(EXIT_SECONDS):
             self.hang_up()
             self.held_back = self._writes_within(EXIT_SECONDS)
+            if not self.held_back:
+                self.process.group.interrupt()  # so that its log shows where it hangs
+                self.await_exit(time.monotonic() + EXIT_SECONDS)
         return super().last_words()
 
     def _writes_within(self, seconds: float) -> bool:
@@ -126,6 +131,8 @@ def _play(bot: _Examinee, terms: Terms) -> str | Failure:
         record = play_game(terms, Fixture(game, b"check %d" % game, 0, lineup), players)
         for each in record.faults:
             detail = f"{each.detail} That was in game {game}, at seat {each.seat}."
+            if each.kind == "timeout":
+                detail += _clock_in_words(bot, terms)
             return Failure(detail, each.stderr, each.kind, bot.request, bot.answer, bot.held_back)
         most_banked_ms = max(most_banked_ms, sum(taken for _, taken in record.overruns))
         seconds = time.monotonic() - began
@@ -135,10 +142,18 @@ def _play(bot: _Examinee, terms: Terms) -> str | Failure:
     return _summary(bot, terms, game, start_us, most_banked_ms)
 
 
+def _clock_in_words(bot: _Examinee, terms: Terms) -> str:
+    limits, charges = terms.limits, bot.charges_us
+    words = (
+        f" A move has {limits.move_ms:,} ms, and what is left of the game's bank of {limits.bank_ms:,} ms."
+    )
+    return words + (f" Its earlier moves took {fmean(charges) / 1000:,.0f} ms on average." if charges else "")
+
+
 def _summary(bot: _Examinee, terms: Terms, games: int, start_us: int, most_banked_ms: int) -> str:
     limits, charges = terms.limits, bot.charges_us or [0]
     phases = ", ".join(f"{phase} {bot.phases[phase]:,}" for phase in VARIANTS[terms.variant].phases)
-    mean, slowest = sum(charges) / len(charges) / 1000, max(charges) / 1000
+    mean, slowest = fmean(charges) / 1000, max(charges) / 1000
     lines = [
         f"  played    {counted(games, 'game')}; decisions by phase: {phases}",
         f"  start-up  {start_us / 1000:,.0f} ms of the {limits.start_ms:,} allowed",
@@ -147,4 +162,6 @@ def _summary(bot: _Examinee, terms: Terms, games: int, start_us: int, most_banke
     ]
     if most_banked_ms > limits.bank_ms / 2:
         lines.append("It uses much of its bank: it may lose on time in a long game, or on a slower machine.")
+    if log := bot.process.log_tail().splitlines()[-_LOG_LINES:]:
+        lines += ["The end of its stderr:", *(f"  | {shortened(line, 200)}" for line in log)]
     return "\n".join(lines)

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 
 import msgspec
 import trio
-from distributed import Client
+from distributed import Client, Security
+from distributed.comm import get_address_host_port
 
 from arena.errors import BadInput, CannotGoOn
 from arena.nursery import open_nursery
@@ -196,14 +197,36 @@ async def cluster_workers(address: str, host: Host, warn: Warn) -> AsyncIterator
 
 
 async def _connect(address: str) -> Any:
-    if not address.strip():
-        raise BadInput("--scheduler needs an address, such as tcp://127.0.0.1:8786")
+    _check_address(address)
     try:
         connect = partial(Client, address, timeout=_CONNECT_SECONDS, set_as_default=False)
         return await trio.to_thread.run_sync(connect, abandon_on_cancel=True)
-    except (ValueError, TypeError) as error:
-        raise BadInput(f"--scheduler: {address} cannot be used: {error}") from None
     except (OSError, RuntimeError) as error:
         raise CannotGoOn(
             f"the scheduler at {address} cannot be reached: {error.__cause__ or error}"
         ) from None
+
+
+def _check_address(address: str) -> None:
+    """Dask finds these mistakes too, but only after a long wait."""
+    try:
+        get_address_host_port(address)
+    except (ValueError, NotImplementedError) as error:
+        raise BadInput(f"--scheduler needs an address such as tcp://127.0.0.1:8786: {error}") from None
+    security: Any = Security()  # type: ignore[no-untyped-call]
+    try:
+        context = security.get_connection_args("client")["ssl_context"]
+    except OSError as error:
+        files = ", ".join(
+            filter(None, (security.tls_ca_file, security.tls_client_cert, security.tls_client_key))
+        )
+        raise BadInput(
+            f"--scheduler: one of Dask's TLS files cannot be used ({error.strerror}): {files}"
+        ) from None
+    if address.startswith("tls://") and not context:
+        raise BadInput(
+            "--scheduler: a tls:// address needs Dask's TLS settings in this shell, such as "
+            "DASK_DISTRIBUTED__COMM__TLS__CA_FILE. See docs/cluster.md."
+        )
+    if security.require_encryption and not address.startswith("tls://"):
+        raise BadInput("--scheduler: Dask's settings ask for encryption, so begin the address with tls://")

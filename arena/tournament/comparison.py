@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import trio
 
@@ -65,9 +66,7 @@ class Comparison:
     def _score(self, names: list[str], ranks: list[int]) -> float:
         """The new bot's mean result, over each of its seats against each of the old bot's."""
         new, old = (
-            [r for r, name in zip(ranks, names, strict=True) if name == bot.name]
+            [rank for rank, name in zip(ranks, names, strict=True) if name == bot.name]
             for bot in (self.new, self.old)
         )
-        return sum((ours < theirs) + (ours == theirs) / 2 for ours in new for theirs in old) / (
-            len(new) * len(old)
-        )
+        return fmean((ours < theirs) + (ours == theirs) / 2 for ours in new for theirs in old)

@@ -80,12 +80,18 @@ class Config:
 
 
 def load_config(path: Path) -> Config:
+    if path.suffix == ".db":
+        raise BadInput(
+            f"{path}: this takes a config, such as {path.with_suffix('.toml')}, and not a results file"
+        )
     return make_config(path, read_toml(path))
 
 
 def make_config(path: Path, values: Mapping[str, Any], where: str | None = None) -> Config:
     """`values` are the keys of a config at `path`, which need not exist. `where` begins each message."""
     where = f"{path}: " if where is None else where
+    for key in values.keys() & _LimitKeys.__struct_fields__:
+        raise BadInput(f"{where}{key} belongs under a line that says [limits], below the other keys")
     keys = convert(values, _Keys, where)
     for section, given in (("rules", keys.rules), ("limits", keys.limits)):
         for key in given.keys() & _Keys.__struct_fields__:

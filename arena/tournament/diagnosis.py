@@ -9,8 +9,8 @@ from arena.referee.replies import Message
 from arena.text import shortened
 
 _SNAPSHOT = (
-    "A script is taken alone. To bring other files, put them in a folder with the script as main.py, and "
-    "give the folder as the bot. Dot-files are left out."
+    "A script is taken alone. To bring files of your own, put them in a folder with the script as main.py, "
+    "and give arena that folder, not the script."
 )
 # The first pattern that is found in the fault's detail or the log gives the hint.
 _HINTS = {
@@ -19,10 +19,10 @@ _HINTS = {
         "prints, and print() is safe. In JavaScript, use console.error()."
     ),
     r"No module named '(.+?)'": (
-        "The import of {0} is missing. A bot has Python's own library, arena_bot, msgpack and numpy; "
-        "for more, its bot.toml can name another Python. " + _SNAPSHOT
+        "The module {0} is missing. " + _SNAPSHOT + " Of packages, a bot has only arena_bot, msgpack and "
+        "numpy, unless its bot.toml names another Python."
     ),
-    r"Cannot find (?:module|package) '(.+?)'": "The import of {0} is missing. " + _SNAPSHOT,
+    r"Cannot find (?:module|package) '(.+?)'": "The module {0} is missing. " + _SNAPSHOT,
     r"(?:FileNotFoundError|ENOENT).*?'(.+?)'": "The file {0} is not in the bot's snapshot. " + _SNAPSHOT,
     r"(?:PermissionError|EACCES).*?'(.+?)'": (
         "The bot may not use {0}. It can read the files in its snapshot, by relative paths, and write only "
@@ -33,7 +33,6 @@ _HINTS = {
     ),
     r"but the legal moves were": "A move is one of the strings in `legal`, exactly as it is written there.",
     r"did not answer.*at start-up": "It must read hello as soon as that comes, answer it, and flush stdout.",
-    r"Its answer took|did not answer": "Each request's time_ms says how long its answer may take.",
 }
 _NO_FLUSH = (
     "Its answer came out only when its input was closed. Flush stdout after every answer, and read "

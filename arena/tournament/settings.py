@@ -33,7 +33,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             return parse_toml(file.read(MAX_TOML_BYTES + 1), str(path))
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
+        raise BadInput(f"{path}: this should be a config, but cannot be read: {error.strerror}") from None
 
 
 def parse_toml(content: bytes, source: str) -> dict[str, Any]:

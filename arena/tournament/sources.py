@@ -69,7 +69,9 @@ def find_bot(text: str, folder: Path = Path(), private: tuple[Path, ...] = ()) -
         return Source(name, known[name], Recipe())
     path = folder / os.path.expanduser(text)  # noqa: PTH111 (Path raises for an unknown user)
     if not os.path.exists(path):  # noqa: PTH110 (Path raises for a name that is too long)
-        hint = f" (did you mean {_BUILTIN}{text}?)" if text in house_bots() else ""
+        scripts = [text + suffix for suffix in (".py", ".js") if os.access(f"{path}{suffix}", os.F_OK)]
+        meant = scripts or ([_BUILTIN + text] if text in house_bots() else [])
+        hint = f" (did you mean {meant[0]}?)" if meant else ""
         raise BadInput(f"there is no file or folder {shortened(str(path), 300)}{hint}")
     return _source_at(path, private)
 

@@ -90,7 +90,9 @@ class _Site:
         except msgspec.DecodeError:
             raise BadInput(f"{self._url} does not answer like a contest site of arena") from None
         except (OSError, HTTPException) as error:
-            raise CannotGoOn(f"no answer from {self._url}: {getattr(error, 'reason', error)}") from None
+            cause = getattr(error, "reason", error)
+            hint = ". Is its address http://, not https://?" if "WRONG_VERSION_NUMBER" in str(cause) else ""
+            raise CannotGoOn(f"no answer from {self._url}: {cause}{hint}") from None
 
     def _explained(self, refusal: HTTPError) -> Exception:
         status = refusal.code
@@ -102,7 +104,7 @@ class _Site:
         try:
             message = msgspec.json.decode(refusal.read(_MAX_ANSWER_BYTES), type=Problem).error
         except msgspec.DecodeError:
-            message = f"{self._url} answered {status} {refusal.reason}. Is that the site's own address?"
+            message = f"{self._url} answered with status {status}. Is that the site's own address?"
         may_pass = status >= HTTPStatus.INTERNAL_SERVER_ERROR or status in (
             HTTPStatus.REQUEST_TIMEOUT,
             HTTPStatus.GONE,

@@ -45,7 +45,11 @@ def _breakpoint(*_args: object, **_kwargs: object) -> None:
         return
     import pdb
 
-    pdb.Pdb(stdin=_keyboard(int(descriptor)), stdout=sys.stderr, nosigint=True).set_trace(caller)
+    class Debugger(pdb.Pdb):
+        def set_quit(self) -> None:
+            os._exit(0)  # and not by a traceback that would pass for the bot's own
+
+    Debugger(stdin=_keyboard(int(descriptor)), stdout=sys.stderr, nosigint=True).set_trace(caller)
 
 
 @cache

@@ -44,13 +44,14 @@ def test_a_fault_is_shown_with_the_request_the_legal_moves_and_the_traceback(tmp
     [
         ("print('hello', flush=True)\n" + RAW, "log to stderr"),
         (RAW, "Flush stdout"),
-        ("import helper\n", "The import of helper is missing"),
+        ("import helper\n", "The module helper is missing"),
         ("open('weights.txt')\n", "The file weights.txt is not in the bot's snapshot"),
         ("open('log.txt', 'w')\n", "write only under TMPDIR"),
         (KIT + "def choose(request): pass\n", "run(choose)"),
+        (KIT + "import time\ntime.sleep(120)\n", 'File "bot.py", line 3'),
         (KIT + "run(lambda request: '7H')\n", "'move': '7H'"),
     ],
-    ids=["stdout", "flush", "import", "file", "write", "no run", "illegal"],
+    ids=["stdout", "flush", "import", "file", "write", "no run", "hang", "illegal"],
 )
 def test_the_usual_mistakes_are_recognised(tmp_path, source, words):
     config = make_config(tmp_path / "cup.toml", {"variant": "crazy-eights", "limits": {"start_ms": 700}})

@@ -95,6 +95,12 @@ def test_a_cluster_plays_the_games_of_a_local_run_through_every_upset(tmp_path, 
     assert without_notes(export(config)) == without_notes(export(local))
 
 
+def test_tls_without_its_settings_is_refused_at_once(tmp_path):
+    config = write_config(tmp_path, ["builtin:random"])
+    errors = arena("tournament", config, "--scheduler", "tls://127.0.0.1:1", status=2).stderr
+    assert "needs Dask's TLS settings" in errors and "Traceback" not in errors
+
+
 def test_a_scheduler_that_cannot_be_reached_is_named_and_no_file_is_made(tmp_path):
     config = write_config(tmp_path, ["builtin:random"])
     with socket.socket() as deaf:

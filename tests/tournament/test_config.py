@@ -35,6 +35,7 @@ def test_a_choice_may_be_typed_loosely(tmp_path, typed):
         (VARIANT + 'deals = "5"', "deals must be a whole number from 1 to 10,000,000, not '5'"),
         (VARIANT + "deals = 10_000_001", "deals must be a whole number from 1 to 10,000,000"),
         (VARIANT + "deals = true", "not true"),
+        (VARIANT + "move_ms = 5", "move_ms belongs under a line that says [limits]"),
         (VARIANT + "seats = 2", "seats for crazy-eights must be"),
         (VARIANT + "closes = 2027-03-01T18:00:00", "closes must be a time with its zone"),
         (VARIANT + 'results = "nowhere/cup.db"', "results must name a file of its own"),
