@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 import trio
 from distributed import Client, Security
-from distributed.comm import get_address_host_port
+from distributed.comm.addressing import get_address_host_port
 
 from arena.errors import BadInput, CannotGoOn
 from arena.nursery import open_nursery
