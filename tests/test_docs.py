@@ -51,8 +51,7 @@ def test_an_example_config_plays(tmp_path, name):
 def test_the_tutorial(tmp_path):
     # A seed makes the verdicts the same every time.
     steps = [
-        re.sub("(arena compare .*)", r"\1 --seed 1", block)
-        for block in blocks("docs/tutorial.md", "sh")
+        re.sub("(arena compare .*)", r"\1 --seed 1", block) for block in blocks("docs/tutorial.md", "sh")
     ]
     learn, start, first_try, second_try, enter, look_back = steps
     assert "Your move" in shell(learn.strip() + " --seed 1", tmp_path)
