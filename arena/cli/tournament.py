@@ -45,6 +45,8 @@ def tournament(
     """
     config = load_config(config_file)
     candidates = all_candidates(config)
+    if len(candidates) == 1:
+        warn(f"{candidates[0].name} is the only bot, so it plays copies of itself and gets no rating")
     options = Options(workers=workers, fresh=fresh, retry=retry or (), scheduler=scheduler)
     with run_lock(config.results), open_host(config, warn, pin) as host, run_progress() as progress:
         finished = run_until_stopped(partial(run_tournament, config, candidates, host, options, progress))

@@ -60,8 +60,6 @@ async def run_tournament(
     async with open_workers(host, options, listener.warn) as workers:
         field = await gather_field(candidates, host, config.terms.limits, listener.warn)
         _check_field(config, candidates, {bot.name for bot in field})
-        if len(field) == 1:
-            listener.warn(f"{field[0].name} is the only bot, so it plays copies of itself and gets no rating")
         if config.results.exists() and options.fresh:
             listener.warn(f"the old results are now in {move_aside(config.results)}")
         with open_ledger(config.results, setup_for(config)) as ledger:

@@ -95,7 +95,7 @@ def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
     [
         (302, BadInput, "redirects to"),
         (200, BadInput, "does not answer like"),
-        (502, CannotGoOn, "answered 502"),
+        (502, CannotGoOn, "answered with status 502"),
     ],
 )
 def test_the_client_explains_an_address_that_is_not_a_site(status, error, cause):
