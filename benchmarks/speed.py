@@ -19,7 +19,9 @@ from benchmarks.storing import fill
 
 HERE = Path(__file__).parent
 DEALS = 400
-SECONDS = "2"
+SECONDS = 2
+FLOOR_SECONDS = 15
+"""About as long as a run of arena: a short sample would miss the machine's slow spells."""
 RATIOS = [
     ("arena, one core", "floor"),
     ("arena, two cores", "arena, one core"),
@@ -32,8 +34,8 @@ RATIOS = [
 ]
 
 
-def script_rate(python: str, script: str, *flags: str) -> float:
-    done = subprocess.run([python, HERE / script, SECONDS, *flags], capture_output=True, check=True)
+def script_rate(python: str, script: str, *flags: str, seconds: int = SECONDS) -> float:
+    done = subprocess.run([python, HERE / script, str(seconds), *flags], capture_output=True, check=True)
     return float(done.stdout.split()[-1])
 
 
@@ -50,7 +52,7 @@ def rates(folder: Path, peers: str, rounds: int) -> None:
         return tournament(write_config(folder, deals, 4, **keys), cores=cores).rate
 
     measures: dict[str, Callable[[], float]] = {
-        "floor": lambda: script_rate(sys.executable, "peers/pipe_floor.py", "--pin"),
+        "floor": lambda: script_rate(sys.executable, "peers/pipe_floor.py", "--pin", seconds=FLOOR_SECONDS),
         "arena, one core": lambda: arena_rate(1),
         "arena, one core, kit bots": lambda: arena_rate(1, path="builtin:random"),
         "arena, one core, no sandbox": lambda: arena_rate(1, keys='sandbox = "off"'),

@@ -17,6 +17,7 @@ EXIT_SECONDS = 1.0
 
 _MS = 1_000_000
 _SHORTEST_WAIT_MS, _LONGEST_WAIT_MS = 2, 25
+_SHORTEST_WAIT = _SHORTEST_WAIT_MS * _MS
 _BACKSTOP_FACTOR, _BACKSTOP_LEAST_MS = 20, 10_000
 _FROZEN = 1000 * _MS
 
@@ -61,7 +62,7 @@ class BotPlayer:
             self._next_cancel_check = began + 100 * _MS
             trio.from_thread.check_cancelled()
         message = None
-        answered_by = began + _SHORTEST_WAIT_MS * _MS
+        answered_by = began + _SHORTEST_WAIT
         if not self._outbox and self._poller.poll(_SHORTEST_WAIT_MS) == self._answer_waiting:
             message = self._reader.feed(os.read(self.process.stdout, PIPE_BYTES))
         if message is None:

@@ -1,11 +1,12 @@
 """Reads what a bot writes: bytes in, a message or a named fault out. No I/O."""
 
 import reprlib
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
 
 import msgpack
 import msgpack.fallback
+import msgspec
 
 from arena.referee.data import FaultKind
 from arena.text import shortened
@@ -19,6 +20,17 @@ _MAP_MARKERS = {*range(0x80, 0x90), 0xDE, 0xDF}
 _UNDECODABLE = (ValueError, TypeError, OverflowError, RecursionError, msgpack.UnpackException)
 
 Message = dict[Any, Any]
+
+
+class _PlainAnswer(TypedDict):
+    """Nearly every message is just this, which decodes three times as fast with its shape known."""
+
+    id: int
+    move: str
+
+
+_MAP_OF_TWO = 0x82
+_decode_plain_answer: Callable[[bytes], Message] = msgspec.msgpack.Decoder(_PlainAnswer).decode  # type: ignore[assignment]
 
 
 class Forfeit(Exception):
@@ -41,6 +53,11 @@ class ReplyReader:
 
     def feed(self, data: bytes) -> Message | None:
         if not self.partial:
+            if data[0] == _MAP_OF_TWO and len(data) <= _SHORT:
+                try:
+                    return _decode_plain_answer(data)
+                except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                    pass
             if data[0] not in _MAP_MARKERS:
                 raise not_a_map(data)
             if len(data) <= _SHORT:

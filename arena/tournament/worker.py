@@ -45,4 +45,5 @@ async def _play(order: Order, pool: Pool, channel: Channel[Order]) -> None:
 
 if __name__ == "__main__":
     gc.freeze()  # so that no collection, in the middle of a game or at exit, goes over the imports
+    gc.set_threshold(20_000)  # a game makes many small containers, and no cycles
     trio.run(main)

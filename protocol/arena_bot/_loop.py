@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -35,6 +36,7 @@ def run(
         print(USAGE.format(bot=sys.argv[0]), file=sys.stderr)
         raise SystemExit(2)
     from_referee, to_referee = _streams.claim()
+    gc.freeze()  # so that no move pays for a collection that goes over all that the bot has loaded
     messages = msgpack.Unpacker()
     pack = msgpack.Packer(unicode_errors="replace").pack
     request: Request

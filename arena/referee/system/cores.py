@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from arena.referee.system.family import current_core
 
@@ -45,7 +45,17 @@ def thread_pinned(core: int | None) -> Iterator[None]:
         return
     allowed = os.sched_getaffinity(0)
     pin_thread(core)
+    # As a batch thread it does not cut in on the bot that has just answered, which is a little faster.
+    _change_policy(os.SCHED_OTHER, os.SCHED_BATCH)
     try:
         yield
     finally:
+        _change_policy(os.SCHED_BATCH, os.SCHED_OTHER)
         os.sched_setaffinity(0, allowed)
+
+
+def _change_policy(old: int, new: int) -> None:
+    """Any other policy was the user's choice, and stays."""
+    with suppress(OSError):
+        if os.sched_getscheduler(0) == old:
+            os.sched_setscheduler(0, new, os.sched_param(0))
