@@ -6,10 +6,9 @@ from pathlib import Path
 
 import trio
 
-from arena.nursery import open_nursery
 from arena.referee.data import Bot, Host, Limits
 from arena.referee.pool import chairs_for, open_pool
-from arena.referee.process import CannotStart, running, watch
+from arena.referee.process import CannotStart, running, watching
 from arena.referee.replies import Forfeit
 from arena.referee.workspace import bot_archive, bot_folder, check_disk, remove_tree
 
@@ -76,14 +75,12 @@ def _make_read_only(folder: Path, runnable: bool) -> None:
 
 async def _build(host: Host, bot: Bot) -> None:
     try:
-        async with running(host, bot, BUILD_MEMORY_MB, building=True) as build, open_nursery() as nursery:
-            nursery.start_soon(watch, lambda: [build])
+        async with running(host, bot, BUILD_MEMORY_MB, building=True) as build, watching(lambda: [build]):
             build.close_input()
             with trio.move_on_after(BUILD_SECONDS):
                 while build.group.status() is None:  # noqa: ASYNC110 (waiting would reap it)
                     await trio.sleep(0 if build.drain_log() else 0.01)
             log, status, ending = build.log_tail(), build.group.status(), build.ending()
-            nursery.cancel_scope.cancel()
     except CannotStart as error:
         raise BotFailed(f"Its build did not start. {error}") from None
     if status != 0:

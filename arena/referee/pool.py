@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import trio
 
-from arena.nursery import open_nursery
 from arena.referee.data import Bot, Host, Limits
 from arena.referee.player import EXIT_SECONDS, BotPlayer
-from arena.referee.process import Process, running, watch
+from arena.referee.process import Process, running, watching
 from arena.referee.replies import Forfeit
 from arena.referee.system.cores import claimed_core
 
@@ -120,11 +119,9 @@ async def open_pool(host: Host, limits: Limits, pin: bool = False) -> AsyncItera
     with claimed_core(pin) as core:
         pool = Pool(host, limits, core)
         try:
-            async with open_nursery() as nursery:
-                nursery.start_soon(watch, pool.processes_to_watch)
+            async with watching(pool.processes_to_watch):
                 yield pool
                 await pool.let_finish()
-                nursery.cancel_scope.cancel()
         finally:
             await pool.aclose()
 

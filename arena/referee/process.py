@@ -15,6 +15,7 @@ from pathlib import Path
 import trio
 
 from arena.errors import CannotGoOn
+from arena.nursery import open_nursery
 from arena.referee.data import PYTHON, Bot, Host
 from arena.referee.system.cores import pin_thread
 from arena.referee.system.family import Family, Followers, find_followers
@@ -105,13 +106,22 @@ class Process:
                 self.group.kill()
 
 
-async def watch(processes: Callable[[], Sequence[Process]]) -> None:
+async def _watch(processes: Callable[[], Sequence[Process]]) -> None:
     """Enforces the limits that the kernel cannot, until cancelled."""
     while True:
         await trio.sleep(_WATCH_SECONDS)
         followers = find_followers()
         for process in processes():
             process.check_usage(followers)
+
+
+@asynccontextmanager
+async def watching(processes: Callable[[], Sequence[Process]]) -> AsyncIterator[trio.Nursery]:
+    """Keeps watch for the length of the block. Tasks put in the nursery end with it too."""
+    async with open_nursery() as nursery:
+        nursery.start_soon(_watch, processes)
+        yield nursery
+        nursery.cancel_scope.cancel()
 
 
 @asynccontextmanager

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import trio
 
-from arena.nursery import open_nursery
 from arena.referee.data import Bot, Host, Limits
 from arena.referee.player import EXIT_SECONDS, BotPlayer
-from arena.referee.process import running, watch
+from arena.referee.process import running, watching
 from arena.referee.replies import Forfeit, chosen_move
 from arena.referee.transcript import Exchange
 from arena.text import counted
@@ -30,17 +29,18 @@ async def rerun(
 ) -> bool:
     """Whether the installed bot got through them with the same answers."""
     inherit = {} if console.keyboard is None else {"ARENA_DEBUGGER_FD": console.keyboard}
-    async with running(host, bot, limits.memory_mb, inherit=inherit) as process, open_nursery() as nursery:
+    async with (
+        running(host, bot, limits.memory_mb, inherit=inherit) as process,
+        watching(lambda: [process]) as nursery,
+    ):
         session = _Session(BotPlayer(process), limits, console)
         process.echo = session.show_log
-        nursery.start_soon(watch, lambda: [process])
         nursery.start_soon(session.point_out_delays)
         try:
             alike = await trio.to_thread.run_sync(session.feed, exchanges)
         except trio.Cancelled:
             session.show_where_it_is()
             raise
-        nursery.cancel_scope.cancel()
     return alike
 
 

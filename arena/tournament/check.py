@@ -12,12 +12,11 @@ import trio
 from msgspec.structs import replace
 
 from arena.games import VARIANTS
-from arena.nursery import open_nursery
 from arena.referee.data import Bot, Fixture, Host, Terms
 from arena.referee.game import Player, play_game
 from arena.referee.install import BotFailed, install
 from arena.referee.player import EXIT_SECONDS, BotPlayer
-from arena.referee.process import PIPE_BYTES, CannotStart, Process, running, watch
+from arena.referee.process import PIPE_BYTES, CannotStart, Process, running, watching
 from arena.referee.replies import Forfeit, Message
 from arena.referee.workspace import workspace
 from arena.text import counted, printable, shortened
@@ -103,19 +102,17 @@ async def check_bot(snapshot: Snapshot, terms: Terms, host: Host) -> Verdict:
             outcome = Failure(error.detail, error.stderr)
         except CannotStart as error:
             outcome = Failure(str(error))
-    passed = isinstance(outcome, str)
+    if isinstance(outcome, str):
+        passed, started, body = True, True, outcome
+    else:
+        passed, started, body = False, "legal" in (outcome.request or {}), explained(outcome)
     heading = f"{snapshot.bot.name} {'passed' if passed else 'failed'} at {terms.variant}"
-    body = outcome if isinstance(outcome, str) else explained(outcome)
-    started = isinstance(outcome, str) or "legal" in (outcome.request or {})
     return Verdict(passed, printable(f"{heading}, {terms.seats} seats.\n{body}", keep="\n\t"), started)
 
 
 async def _examine(bot: Bot, terms: Terms, host: Host) -> str | Failure:
-    async with running(host, bot, terms.limits.memory_mb) as process, open_nursery() as nursery:
-        nursery.start_soon(watch, lambda: [process])
-        outcome = await trio.to_thread.run_sync(_play, _Examinee(process), terms)
-        nursery.cancel_scope.cancel()
-    return outcome
+    async with running(host, bot, terms.limits.memory_mb) as process, watching(lambda: [process]):
+        return await trio.to_thread.run_sync(_play, _Examinee(process), terms)
 
 
 def _play(bot: _Examinee, terms: Terms) -> str | Failure:

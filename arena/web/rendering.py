@@ -8,7 +8,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from arena.text import counted
+from arena.text import counted, ordinal
 
 _STATIC = Path(__file__).with_name("static")
 _TAGS = {".css": "style", ".js": "script"}
@@ -64,6 +64,7 @@ def _environment() -> jinja2.Environment:
         "counted": counted,
         "duration": _duration,
         "number": "{:,.0f}".format,
+        "ordinal": ordinal,
         "percent": "{:.0%}".format,
     }
     return environment
