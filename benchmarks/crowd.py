@@ -12,8 +12,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from arena.process.system import core_count
 from arena.results.store import open_store
+from arena.system.processes import core_count
 from benchmarks.runs import arena
 
 MOVE_MS = 40

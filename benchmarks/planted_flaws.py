@@ -14,11 +14,11 @@ from statistics import fmean
 import typer
 from tabulate import tabulate
 
-from arena.process.system import core_count
 from arena.results.store import open_store
 from arena.review.judge import MEASURE, SCALES, Cost, compare
 from arena.review.review import DEFAULT_LIMIT, Finding, Review, review, take_sample
 from arena.shipped import house_bots
+from arena.system.processes import core_count
 from benchmarks.runs import arena
 
 HABITS = {

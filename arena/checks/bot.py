@@ -1,6 +1,5 @@
 """Takes a bot through the handshake, every phase and some whole games, confined and on the clock."""
 
-import os
 import time
 from collections import Counter
 from functools import partial
@@ -26,9 +25,9 @@ from arena.process.host import Host
 from arena.process.install import BotFailed, on_trial
 from arena.process.launch import PIPE_BYTES, Process, launch, watching
 from arena.process.replies import FaultKind, Forfeit, Message
-from arena.process.system import poller
 from arena.referee.data import Fixture, Terms
 from arena.referee.game_loop import Player, play_game
+from arena.system.processes import poller, read_pipe
 from arena.text import shortened
 
 # A slow bot plays fewer games. Any bot plays more while it has yet to meet some phase.
@@ -83,7 +82,7 @@ class _Examinee(BotPlayer):
 
     def _writes_within(self, seconds: float) -> bool:
         stdout = self.process.stdout
-        return bool(poller(stdout).poll(1000 * seconds) and os.read(stdout, PIPE_BYTES))
+        return bool(poller(stdout).poll(1000 * seconds) and read_pipe(stdout, PIPE_BYTES))
 
 
 class _Partner:

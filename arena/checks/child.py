@@ -9,9 +9,9 @@ from typing import TypeVar
 from arena.errors import BadInput, CannotGoOn
 from arena.games.contract import Breach
 from arena.process.stdout import divert_stdout
-from arena.process.system import run_helper
 from arena.process.workspace import workspace
 from arena.referee.stalls import reporting_stalls, watching_for_stalls
+from arena.system.processes import run_helper
 
 _COMMAND = (sys.executable, "-P", "-m", "arena.checks.child")
 

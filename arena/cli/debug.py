@@ -21,7 +21,6 @@ from arena.cli.terminal import warn
 from arena.errors import BadInput
 from arena.process.command import CannotStart
 from arena.process.install import BotFailed, prepare
-from arena.process.system import reopen_stdin
 from arena.referee.debug_session import Console, rerun
 from arena.referee.replay import Exchange
 from arena.registry.contests import config_of
@@ -29,6 +28,7 @@ from arena.registry.field import stored_candidates
 from arena.registry.listing import Candidate
 from arena.results.store import StoredGame
 from arena.shipped import house_bots
+from arena.system.processes import reopen_stdin
 from arena.text import printable
 from arena.tournament.machine import host_for, open_host
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import typer
 
 from arena.cli.terminal import print_table
-from arena.process.system import survey_machine
+from arena.system.processes import survey_machine
 
 
 def doctor() -> None:

@@ -7,7 +7,7 @@ import trio
 from arena.cli.narration import Narrator, are_numbered, typed_move
 from arena.games.presenter import Presenter
 from arena.process.replies import Message
-from arena.process.system import has_typed
+from arena.system.processes import has_typed
 from arena.text import printable
 
 _MOST_LISTED = 20

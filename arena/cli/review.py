@@ -12,11 +12,11 @@ from arena.cli.output import Document, ListItem, Rows, print_result
 from arena.cli.progress import Bar
 from arena.cli.report import check_output, write_page
 from arena.cli.terminal import command_line, tell
-from arena.process.system import core_count
 from arena.review import review as reviewing
 from arena.review.habits import HabitCounts
 from arena.review.judge import Cost
 from arena.review.review import Finding, Habit, Review, Sample
+from arena.system.processes import core_count
 from arena.text import counted, shortened
 from arena.web.review import review_page
 from arena_bot import Request

@@ -8,7 +8,7 @@ from typing import TypeVar, TypeVarTuple
 import trio
 
 from arena.nursery import let_waits_for_games_be_cancelled, until_stopped
-from arena.process.system import stop_signals
+from arena.system.processes import stop_signals
 
 _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")

@@ -8,11 +8,11 @@ import re
 
 from arena.bots.bot import PYTHON, Bot
 from arena.errors import MachineTrouble
-from arena.process import system
 from arena.process.host import Host
 from arena.process.launch import Process, run_to_exit
 from arena.process.replies import FaultKind
 from arena.process.workspace import check_can_execute, check_disk
+from arena.system import processes as system
 
 # These are SIGKILL and SIGTERM as a process ends by them, and as a shell passes them on.
 _KILLED = (-9, -15, 128 + 9, 128 + 15)

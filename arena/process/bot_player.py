@@ -1,8 +1,7 @@
 """The conversation with one bot process. It blocks, so it runs in a thread that trio owns and can cancel."""
 
-import os
 import time
-from time import monotonic_ns
+from time import perf_counter_ns
 
 import msgspec
 import trio
@@ -10,7 +9,7 @@ import trio
 from arena.process.clock import clock_for
 from arena.process.launch import PIPE_BYTES, Process
 from arena.process.replies import Cause, Forfeit, Message, ReplyReader, check_ready, unasked
-from arena.process.system import READABLE, poller
+from arena.system.processes import READABLE, poller, read_pipe, write_pipe
 
 PROTOCOL = 1
 EXIT_SECONDS = 1.0
@@ -58,7 +57,7 @@ class BotPlayer:
         if self._outbox:
             self._refuse_unasked()
         self._outbox += _encode(request)
-        self._clock.began = began = monotonic_ns()
+        self._clock.began = began = perf_counter_ns()
         self._send()
         if began > self._next_cancel_check:
             self._next_cancel_check = began + 100 * _MS
@@ -66,7 +65,7 @@ class BotPlayer:
         message = None
         answered_by = began + _SHORTEST_WAIT
         if not self._outbox and self._poller.poll(_SHORTEST_WAIT_MS) == self._answer_waiting:
-            message = self._reader.feed(os.read(self.process.stdout, PIPE_BYTES))
+            message = self._reader.feed(read_pipe(self.process.stdout, PIPE_BYTES))
         if message is None:
             message, answered_by = self._await_answer(limit_ms)
         self._follows_end = False
@@ -82,7 +81,7 @@ class BotPlayer:
 
     def hang_up(self) -> None:
         self._send()
-        self.process.close_input()
+        self.process.group.close_input()
 
     def await_exit(self, deadline: float) -> None:
         """Gives it until `deadline`, on time.monotonic, to finish by itself."""
@@ -105,9 +104,9 @@ class BotPlayer:
         while True:
             if self._outbox:
                 self._send()
-            before = monotonic_ns()
+            before = perf_counter_ns()
             ready = dict(self._poller.poll(wait_ms))
-            now = monotonic_ns()
+            now = perf_counter_ns()
             # Whatever we missed up to now, the bot is charged only for the time that we were watching.
             watched_until = min(now, before + wait_ms * _MS)
             logged = self._drain_log() if process.stderr in ready else 0
@@ -135,12 +134,12 @@ class BotPlayer:
 
     def _send(self) -> None:
         try:  # noqa: SIM105 (suppress() is slow, and this is on the path of every move)
-            self._outbox = self._outbox[os.write(self.process.stdin, self._outbox) :]
+            self._outbox = self._outbox[write_pipe(self.process.stdin, self._outbox) :]
         except (BlockingIOError, BrokenPipeError):
             pass  # The wait for its answer shows whether it has died, stopped reading or fallen behind.
 
     def _read(self) -> Message | None:
-        data = os.read(self.process.stdout, PIPE_BYTES)
+        data = read_pipe(self.process.stdout, PIPE_BYTES)
         if not data:
             raise self._crash()
         return self._reader.feed(data)
@@ -153,7 +152,7 @@ class BotPlayer:
 
     def _refuse_unasked(self) -> None:
         if (self.process.stdout, READABLE) in self._poller.poll(0):
-            raise unasked(os.read(self.process.stdout, PIPE_BYTES))
+            raise unasked(read_pipe(self.process.stdout, PIPE_BYTES))
 
     def _crash(self) -> Forfeit:
         self.await_exit(time.monotonic() + EXIT_SECONDS)

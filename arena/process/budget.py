@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from arena.process.system import (
+from arena.system.processes import (
     MB,
     SPARE_TASKS,
     available_memory,

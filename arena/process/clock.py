@@ -4,9 +4,9 @@ A quick answer costs one reading of the bot's CPU clock. Only while an answer is
 referee, between short waits, look at whether the bot is sleeping or queuing for a CPU.
 """
 
-from time import monotonic_ns
+from time import perf_counter_ns
 
-from arena.process.system import FAIR_CLOCK, GroupMeter, Thread, own_wait_ns
+from arena.system.processes import FAIR_CLOCK, GroupMeter, Thread, own_wait_ns
 
 _CHILD_CHECK_INTERVAL = 20_000_000
 _STOPPED, _STOPPED_BY_WALL_CLOCK = 20_000_000, 1_000_000_000
@@ -33,7 +33,7 @@ class WallClock:
 
     def stop(self, answered_by: int) -> int:
         """Returns the move's charge, given that the answer came no later than `answered_by`."""
-        return min(monotonic_ns(), answered_by) - self.began
+        return min(perf_counter_ns(), answered_by) - self.began
 
 
 class FairClock(WallClock):
@@ -74,7 +74,7 @@ class FairClock(WallClock):
         if self._slow:
             self._slow = False
             lateness = own_wait_ns() - self._sampled_own_wait
-            ended = min(monotonic_ns() - lateness, answered_by)
+            ended = min(perf_counter_ns() - lateness, answered_by)
             self._sample()
             wall = max(self._wall, ended - self.began - self._waited)
         elif answered_by > self._next_child_check:
@@ -87,7 +87,7 @@ class FairClock(WallClock):
 
     def _sample(self) -> None:
         self._meter.notice_children()
-        cpu, threads, now = self._meter.cpu_ns(), self._meter.threads(), monotonic_ns()
+        cpu, threads, now = self._meter.cpu_ns(), self._meter.threads(), perf_counter_ns()
         ran = 0
         for tid, thread in threads.items():
             before = self._threads.get(tid, Thread(0, 0, False))

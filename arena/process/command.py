@@ -12,7 +12,7 @@ from arena.bots.bot import PYTHON
 from arena.errors import CannotGoOn
 from arena.process.host import Host
 from arena.process.replies import Cause
-from arena.process.system import toolchain_variables
+from arena.system.processes import toolchain_variables
 
 _KIT_PACKAGES = ("arena", "arena_bot", "msgpack")
 

@@ -18,7 +18,6 @@ from arena.process.host import Host, Limits
 from arena.process.launch import Process, run_to_exit
 from arena.process.pool import open_pool, slots_for
 from arena.process.replies import Forfeit
-from arena.process.system import core_count, disk_bytes, remove_tree
 from arena.process.workspace import (
     bot_archive,
     bot_folder,
@@ -27,6 +26,7 @@ from arena.process.workspace import (
     walk,
     write_manifest,
 )
+from arena.system.processes import core_count, disk_bytes, remove_tree
 
 BOTS_AT_ONCE = core_count() + 1
 """Bots to build or check side by side. The extra one uses the time for which the others wait."""

@@ -2,7 +2,6 @@
 
 import errno
 import math
-import os
 import signal
 import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -15,7 +14,6 @@ import trio
 from arena.bots.bot import PYTHON, Bot
 from arena.errors import CannotGoOn
 from arena.nursery import in_background
-from arena.process import system
 from arena.process.command import CannotStart, environment, find_program
 from arena.process.host import Host
 from arena.process.workspace import (
@@ -27,6 +25,7 @@ from arena.process.workspace import (
     read_manifest,
     scratch_folder,
 )
+from arena.system import processes as system
 
 LOG_TAIL_BYTES = 4096
 PIPE_BYTES = 65536
@@ -71,7 +70,7 @@ class Process:
     def drain_log(self) -> int | None:
         """Keeps the end of what it has logged. Returns the bytes read, or None once the pipe is closed."""
         try:
-            data = os.read(self.stderr, 16 * PIPE_BYTES)
+            data = system.read_pipe(self.stderr, 16 * PIPE_BYTES)
         except BlockingIOError:
             return 0
         if self.echo and data:
@@ -86,11 +85,6 @@ class Process:
     def readable(self, log: bytes) -> str:
         """Decodes a log, and drops the path of its snapshot, which means nothing to the bot's author."""
         return log.decode(errors="replace").replace(f"{self._folder}/./", "").replace(f"{self._folder}/", "")
-
-    def close_input(self) -> None:
-        # The number stays taken, so that closing it again at the end hits nothing else.
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), self.stdin, inheritable=False)
 
     def kill(self) -> None:
         self._was_killed = self.exit_status() is None
@@ -214,7 +208,7 @@ async def run_to_exit(
 ) -> AsyncIterator[Process]:
     """Runs a program with no input until it ends or its time is up. `inspect` is called meanwhile."""
     async with launch(host, bot, memory_mb, building=building, command=command) as process:
-        process.close_input()
+        process.group.close_input()
         async with watching(lambda: [process]):
             # The time is counted in short steps, so that a pause of the whole machine uses up only one.
             for _ in range(math.ceil(seconds / _WATCH_SECONDS)):

@@ -17,7 +17,7 @@ from arena.process.budget import Footprint, memory_shortfall, worker_budget
 from arena.process.host import Host, Limits
 from arena.process.launch import Process, launch, watching
 from arena.process.replies import Forfeit
-from arena.process.system import MB, claimed_core
+from arena.system.processes import MB, claimed_core
 
 _FIRST_GUESS = Footprint(16 * MB, 1, 1)
 

@@ -14,7 +14,7 @@ from arena.bots.bot import Bot
 from arena.errors import MachineTrouble
 from arena.files import locked
 from arena.process.host import Host
-from arena.process.system import is_noexec, is_own, join_folder, remove_tree, user_id
+from arena.system.processes import is_noexec, is_own, join_folder, remove_tree, user_id
 
 _PREFIX = "arena-run-"
 _DISK_FULL_BYTES = 1 << 20

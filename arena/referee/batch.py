@@ -10,9 +10,9 @@ from arena.process.blame import check_machine
 from arena.process.bot_player import BotPlayer
 from arena.process.pool import Pool, Slot, slots_for
 from arena.process.replies import Forfeit
-from arena.process.system import thread_pinned
 from arena.referee.data import Batch, Fixture, Record, Timing
 from arena.referee.game_loop import play_game
+from arena.system.processes import thread_pinned
 
 Emit = Callable[[list[Record]], Awaitable[None]]
 

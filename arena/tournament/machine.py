@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from arena.config import Config
 from arena.errors import BadInput, CannotGoOn, Warn
 from arena.process.host import Host
-from arena.process.system import FAIR_CLOCK, missing_guards
 from arena.process.workspace import workspace
 from arena.registry.contests import rounds_to
 from arena.registry.listing import Candidate, listed_bots
+from arena.system.processes import FAIR_CLOCK, missing_guards
 from arena.text import shortened
 
 

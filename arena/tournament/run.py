@@ -12,7 +12,6 @@ from arena.config import Config
 from arena.errors import BadInput, CannotGoOn, Warn
 from arena.extras import require_extra
 from arena.process.host import Host
-from arena.process.system import core_count
 from arena.process.workspace import bot_archive
 from arena.registry.field import fixed_field
 from arena.registry.listing import Candidate
@@ -23,6 +22,7 @@ from arena.results.file import move_aside
 from arena.results.queries import find_games
 from arena.results.store import open_store
 from arena.results.writer import Writer, open_writer
+from arena.system.processes import core_count
 from arena.text import shortened
 from arena.tournament.cards import assign_cards
 from arena.tournament.machine import host_for

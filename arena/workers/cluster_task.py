@@ -21,9 +21,9 @@ from arena.games.registry import BUILT_IN
 from arena.nursery import poll, until_stopped
 from arena.process.host import Host, Limits
 from arena.process.install import ArchiveNeeded, BotFailed, prepare
-from arena.process.system import missing_guards
 from arena.process.workspace import is_installed, shared_workspace
 from arena.referee.data import Record, Terms, Timing
+from arena.system.processes import missing_guards
 from arena.workers.channel import Failure, Order
 from arena.workers.local import WorkerDied, WorkerProcess
 

@@ -13,10 +13,10 @@ from arena.errors import CannotGoOn, Warn
 from arena.games.registry import game_failure
 from arena.games.watch import Hung
 from arena.process.host import Host
-from arena.process.system import pipe_stream, start_helper
 from arena.referee.batch import Emit
 from arena.referee.data import Batch, Timing
 from arena.referee.stalls import watching_for_stalls
+from arena.system.processes import pipe_stream, start_helper
 from arena.workers.channel import Channel, Failure, Order, Report
 from arena.workers.interface import SpotCheck, Workers
 

@@ -9,9 +9,9 @@ from arena.errors import BadInput, CannotGoOn
 from arena.nursery import open_nursery
 from arena.process.pool import Pool, open_pool
 from arena.process.stdout import divert_stdout
-from arena.process.system import pipe_stream
 from arena.referee.batch import play_batch
 from arena.referee.stalls import reporting_stalls
+from arena.system.processes import pipe_stream
 from arena.workers.channel import Channel, Failure, Order
 
 

@@ -10,7 +10,7 @@ import pytest
 import typer
 
 from arena.cli.doctor import doctor
-from arena.process.system import cgroup, landlock, sandbox, seccomp, survey
+from arena.system.linux import cgroup, landlock, sandbox, seccomp, survey
 from tests.process.needs import every_guard  # noqa: F401
 from tests.support import arena
 

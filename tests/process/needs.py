@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from arena.process.system import missing_guards
+from arena.system.processes import missing_guards
 
 
 def need(condition, reason):

@@ -17,9 +17,10 @@ import trio
 from arena.bots.snapshot import Recipe
 from arena.bots.upload import upload_snapshot
 from arena.errors import MachineTrouble
-from arena.process import install, system
+from arena.process import install
 from arena.process.host import Host, Limits
 from arena.process.workspace import workspace
+from arena.system import processes as system
 from tests.support import (
     ARENA,
     FIRST_MOVE_BOT,

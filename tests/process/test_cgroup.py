@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.process.system import cgroup, cores
+from arena.system.linux import cgroup, cores
 from tests.support import write
 
 MB = 1 << 20

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena.process.system.meter import FAIR_CLOCK
+from arena.system.linux.meter import FAIR_CLOCK
 from benchmarks.crowd import crowd, timed
 from tests.support import arena, export, standings, write, write_config
 

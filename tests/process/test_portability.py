@@ -9,7 +9,7 @@ from tests.support import ROOT
 
 SCRIPT = """
 import importlib, pathlib, pkgutil, sys
-sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios", "arena.process.system"]))
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "termios", "arena.system.processes"]))
 for name in sys.argv[2:]:
     package = importlib.import_module(name)
     for module in pkgutil.walk_packages(getattr(package, "__path__", []), f"{name}."):
@@ -24,7 +24,7 @@ with open_store(pathlib.Path(sys.argv[1])) as store:
 
 def test_results_are_read_with_no_platform_code(tmp_path):
     contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
-    (portable,) = (each for each in contracts if each.get("forbidden_modules") == ["arena.process.system"])
+    (portable,) = (each for each in contracts if each.get("forbidden_modules") == ["arena.system.processes"])
     frozen = ROOT / "tests" / "frozen" / "format-2"
     results = shutil.copy(frozen / "knockout.db", tmp_path)
     said = subprocess.check_output([sys.executable, "-c", SCRIPT, results, *portable["source_modules"]])

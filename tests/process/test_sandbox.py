@@ -16,10 +16,10 @@ import pytest
 
 from arena.bots.snapshot import Recipe, take_snapshot
 from arena.process.host import Host
-from arena.process.system import landlock
-from arena.process.system.runtime import runtime
-from arena.process.system.sandbox import confinement
 from arena.process.workspace import bot_folder
+from arena.system.linux import landlock
+from arena.system.linux.runtime import runtime
+from arena.system.linux.sandbox import confinement
 from tests.process import probe_bot
 from tests.process.needs import every_guard, need  # noqa: F401
 from tests.support import ARENA, ROOT, arena, export, write, write_config
@@ -193,8 +193,8 @@ except OSError as error:
 
 CONFINE = """
 import pathlib, subprocess, sys
-from arena.process.system import landlock
-from arena.process.system.sandbox import confinement
+from arena.system.linux import landlock
+from arena.system.linux.sandbox import confinement
 print(landlock.version(), flush=True)
 rules = {"readable": [], "writable": [pathlib.Path(sys.argv[-1])], "private": [], "memory_mb": 512}
 with confinement(program=sys.executable, **rules) as confine:
@@ -320,7 +320,7 @@ def test_a_python_that_was_built_for_an_old_c_library_runs_the_sandbox(tmp_path)
 def test_a_lack_of_descriptors_is_not_taken_for_a_missing_guard():
     """With so few, pyseccomp cannot run ldconfig, and says that there is no libseccomp."""
     script = (
-        "import ctypes.util, resource; from arena.process.system import seccomp;"
+        "import ctypes.util, resource; from arena.system.linux import seccomp;"
         "resource.setrlimit(resource.RLIMIT_NOFILE, (5, 5)); print(seccomp.available())"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)

@@ -7,8 +7,8 @@ from contextlib import ExitStack, nullcontext
 
 import pytest
 
-from arena.process.system import meter, sandbox, usage
-from arena.process.system.meter import GroupMeter, find_group_members
+from arena.system.linux import meter, sandbox, usage
+from arena.system.linux.meter import GroupMeter, find_group_members
 from tests.process.needs import need
 from tests.support import arena, export, write, write_config
 

@@ -19,11 +19,11 @@ from arena.config import Config
 from arena.errors import BadFile, BadInput, CannotGoOn, Warn
 from arena.process.host import Host
 from arena.process.install import BOTS_AT_ONCE
-from arena.process.system import missing_guards
 from arena.registry.records import UPLOADED, Entrant, Upload
 from arena.registry.registry import Arrival, Closed, Registry
 from arena.registry.submitting import submit
 from arena.registry.uploads import read_uploads, save_upload, upload_content
+from arena.system.processes import missing_guards
 from arena.text import counted, printable
 from arena.web.site.pacing import in_own_thread
 

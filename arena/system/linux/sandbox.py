@@ -11,8 +11,8 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.process.system import landlock, runtime, seccomp, usage
-from arena.process.system.landlock import Access
+from arena.system.linux import landlock, runtime, seccomp, usage
+from arena.system.linux.landlock import Access
 
 # The kernel's limit counts memory that is reserved and never used. So it is only a backstop, with this
 # much to spare and room for every thread's stack, and usage.py holds a bot to the real one.

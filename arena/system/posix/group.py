@@ -12,7 +12,7 @@ from pathlib import Path
 
 import trio
 
-from arena.process.system.cores import pin_thread
+from arena.system.linux.cores import pin_thread
 
 _PR_SET_CHILD_SUBREAPER = 36
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -38,6 +38,11 @@ class ProcessGroup:
         if result is None:
             return None
         return result.si_status if result.si_code == os.CLD_EXITED else -result.si_status
+
+    def close_input(self) -> None:
+        # The number stays taken, so that closing it again at the end hits nothing else.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), self.pipes[0], inheritable=False)
 
     def pause(self) -> None:
         self._signal(signal.SIGSTOP)

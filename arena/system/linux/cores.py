@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from arena.process.system.cgroup import cpu_quota
-from arena.process.system.meter import current_core
+from arena.system.linux.cgroup import cpu_quota
+from arena.system.linux.meter import current_core
 
 
 def core_count() -> int:

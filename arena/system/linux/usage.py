@@ -10,7 +10,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from arena.process.system.folders import disk_bytes
+from arena.system.posix.folders import disk_bytes
 
 MAX_PROCESSES = 64
 MAX_THREADS = 256

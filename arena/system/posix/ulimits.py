@@ -8,7 +8,7 @@ from functools import cache
 from signal import SIGABRT, SIGSEGV, SIGXFSZ
 from typing import NamedTuple
 
-from arena.process.system import cgroup, usage
+from arena.system.linux import cgroup, usage
 
 # A log names a signal when a compiler or a shell reports how its own child ended.
 _ANY_LACK_OF_MEMORY = r"memory|allocat|map segment|new thread|signal (6|11) "

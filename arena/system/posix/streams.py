@@ -8,6 +8,10 @@ import trio
 
 READABLE = select.POLLIN
 
+Pipe = int
+# Our end of a bot's pipe never blocks: these raise BlockingIOError. A closed pipe reads as no bytes.
+read_pipe, write_pipe = os.read, os.write
+
 
 def poller(*pipes: int) -> select.poll:
     """Returns an object whose `poll(ms)` lists (pipe, READABLE) for data, and another event for an end."""

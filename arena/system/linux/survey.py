@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from arena.process.system import cgroup, landlock, sandbox, seccomp
-from arena.process.system.cores import core_count
-from arena.process.system.folders import is_noexec
-from arena.process.system.meter import FAIR_CLOCK
-from arena.process.system.usage import MAX_OPEN_FILES, MAX_SCRATCH_MB, MAX_THREADS, MB
+from arena.system.linux import cgroup, landlock, sandbox, seccomp
+from arena.system.linux.cores import core_count
+from arena.system.linux.meter import FAIR_CLOCK
+from arena.system.linux.usage import MAX_OPEN_FILES, MAX_SCRATCH_MB, MAX_THREADS, MB
+from arena.system.posix.folders import is_noexec
 
 # What two bots may use under the default limits. There is about one table for each core.
 _TABLE_MB = 2 * 512

@@ -1,0 +1,1 @@
+"""What only Linux has: the sandbox, the fair clock, and the figures in /proc."""
