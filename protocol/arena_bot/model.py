@@ -12,6 +12,7 @@ import sys
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
+from math import floor
 from operator import attrgetter
 from random import Random
 from types import ModuleType
@@ -59,6 +60,22 @@ class Model:
     def sample(self) -> Any:
         """Returns a whole game at this decision, with a fresh guess at what is hidden, and its own chance."""
         return self._sample(self._rng)
+
+    def playout(self, game, move=None, policy=None, until=None):
+        game.stop_after_hand()
+        random = self._rng.random
+        if move is not None:
+            game.apply(move)
+        while True:
+            legal = game.legal
+            if not legal or (until and until(game)):
+                return game
+            if len(legal) == 1:
+                game.apply(legal[0])
+            elif policy:
+                game.apply(policy(game))
+            else:
+                game.apply(legal[floor(random() * len(legal))])
 
     def payoffs(self, game: AnyGame) -> list[float]:
         """Says what a finished game is worth to each seat. More is better, and partners get the same.

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from functools import cache
+from itertools import compress
 from typing import Any, ClassVar, TypeVar
 
 from arena.games.bundle import Bundle, Scale
@@ -18,6 +19,7 @@ DEALT = 12  # four face down, four face up, four in hand
 UNSEEN = "??"
 WILD_RANKS = "8X"
 PENALTIES = {"2": 2, "4": 4}
+SPECIAL_CARDS = frozenset(card for card in CARDS if card[0] in "23458JX")
 LOOKS = ("look 0", "look 1", "look 2", "look 3")
 DECLARES = tuple(f"declare {card}" for card in PACK)
 
@@ -49,7 +51,9 @@ def _cards(packs: int, jokers: bool) -> tuple[str, ...]:
 
 
 def _replaced(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
-    return (*items[:index], item, *items[index + 1 :])
+    changed = list(items)
+    changed[index] = item
+    return tuple(changed)
 
 
 class CrazyEights(SheddingGame):
@@ -114,7 +118,7 @@ class CrazyEights(SheddingGame):
             "top": self._top,
             "penalty": self._penalty,
             "direction": self._direction,
-            "counts": tuple(self._counts),
+            "counts": tuple(map(len, self._hands)),
             "stock": len(self._stock),
             "up": self._up,
             "down": self._down_counts,
@@ -128,29 +132,41 @@ class CrazyEights(SheddingGame):
 
     def apply(self, move: str) -> None:
         seat = self.seat
+        hand = self._hands[seat]
         if move in CARD_PLAYED:
             card = CARD_PLAYED[move]
-            if self._counts[seat]:
-                self._hands[seat].remove(card)
-                self._counts[seat] -= 1
+            if hand:
+                hand.remove(card)
             else:
                 self._remove_face_up(seat, card)
-            self._play(seat, card)
         elif move == "draw":
-            self._draw(seat)
+            return self._draw(seat)
         elif self.phase == "declare":
             self._declare(move[-2:])
             self.events.append(("declare", seat, self._top))
-            self._end_turn(seat)
-        else:
-            self._look(seat, LOOKS.index(move))
+            return self._end_turn(seat)
+        elif not (card := self._look(seat, LOOKS.index(move))):
+            return self._draw(seat)
+
+        self._discards.append(card)
+        self._top = card
+        self.events.append(("play", seat, card))
+        if not (hand or self._down_counts[seat]):  # The face-up cards went before these.
+            return self._go_out(seat)
+        if card in SPECIAL_CARDS:
+            if card[0] in WILD_RANKS:
+                return self._ask("declare")
+            self._take_effect(card, None)
+            if card[0] == "5":
+                self._burn()
+        return self._end_turn(seat)
 
     def playable(self) -> dict[str, str]:
         return (ANSWERS if self._penalty else self._plays_by_top)[self._top]
 
     def _start_turn(self, seat: int) -> None:
         if cards := self._hands[seat] or self._up[seat]:
-            playable = self.playable()
+            playable = (ANSWERS if self._penalty else self._plays_by_top)[self._top]
             legal = []
             previous = None
             for card in cards:
@@ -158,7 +174,7 @@ class CrazyEights(SheddingGame):
                     legal.append(playable[card])
                     previous = card
         else:
-            legal = [look for look, card in zip(LOOKS, self._down[seat], strict=True) if card]
+            legal = list(compress(LOOKS, self._down[seat]))
         if not legal or self._penalty or (self._draw_any_time and self._can_take()):
             legal.append("draw")
         self.seat = seat
@@ -170,31 +186,18 @@ class CrazyEights(SheddingGame):
         up.remove(card)
         self._up = _replaced(self._up, seat, tuple(up))
 
-    def _look(self, seat: int, slot: int) -> None:
+    def _look(self, seat: int, slot: int) -> str:
+        """Looks at a face-down card. If that can be played, it takes it from the table and returns it."""
         card = self._down[seat][slot]
         assert card is not None
         self.events.append(("look", seat, slot))
-        if card in self.playable():
-            self._slots = _replaced(self._slots, seat, _replaced(self._slots[seat], slot, None))
-            self._down = _replaced(self._down, seat, _replaced(self._down[seat], slot, None))
-            self._down_counts = _replaced(self._down_counts, seat, self._down_counts[seat] - 1)
-            self._play(seat, card)
-        else:
+        if card not in self.playable():
             self._slots = _replaced(self._slots, seat, _replaced(self._slots[seat], slot, card))
-            self._draw(seat)
-
-    def _play(self, seat: int, card: str) -> None:
-        covered = self._discard(seat, (card,))
-        self.events.append(("play", seat, card))
-        if not (self._down_counts[seat] or self._counts[seat]):  # The face-up cards went before these.
-            self._go_out(seat)
-        elif card[0] in WILD_RANKS:
-            self._ask("declare")
-        else:
-            self._take_effect(card, covered)
-            if card[0] == "5":
-                self._burn()
-            self._end_turn(seat)
+            return ""
+        self._slots = _replaced(self._slots, seat, _replaced(self._slots[seat], slot, None))
+        self._down = _replaced(self._down, seat, _replaced(self._down[seat], slot, None))
+        self._down_counts = _replaced(self._down_counts, seat, self._down_counts[seat] - 1)
+        return card
 
     def _take_effect(self, card: str, covered: str | None) -> None:
         rank = card[0]
@@ -219,7 +222,7 @@ class CrazyEights(SheddingGame):
 
     def _end_hand(self, winner: int | None) -> None:
         self.scores = tuple(
-            self._counts[seat] + len(self._up[seat]) + self._down_counts[seat] for seat in range(self.seats)
+            len(self._hands[seat]) + len(self._up[seat]) + self._down_counts[seat] for seat in range(self.seats)
         )
         self.legal = ()
 

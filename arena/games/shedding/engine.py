@@ -1,6 +1,7 @@
 """The rules that both games share: turns, drawing, reshuffling and the turn limit."""
 
 from abc import abstractmethod
+from bisect import insort
 from collections.abc import Container, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -14,7 +15,11 @@ from arena.games.shedding.conventions import SheddingConventions
 
 
 class SheddingGame(Game):
-    """Every event is for all seats, so they go straight into `events`, which is quicker than `announce`."""
+    """A game in which seats shed their cards on a pile.
+
+    Searches and learners make millions of moves, so a plain play or draw passes through few calls. Every event
+    is for all seats, so they go straight into `events`, which is quicker than `announce`.
+    """
 
     options: ClassVar[Mapping[str, Option]] = {
         "draw": Choice("when-stuck", "any-time"),
@@ -24,8 +29,6 @@ class SheddingGame(Game):
     _moves: ClassVar[Mapping[str, Sequence[str]]]
     _demands: ClassVar[Mapping[str, str]]
     _conventions = SheddingConventions()
-    # CPython reads attributes more slowly once an object has 30 of its own, and CrazyEights has 29.
-    _last_hand = False
 
     scores: Sequence[int]
     _top: str | None
@@ -37,6 +40,7 @@ class SheddingGame(Game):
         self._draw_any_time: bool = rules["draw"] == "any-time"
         self._max_turns: int = rules["max_turns"]
         self._hand_number = -1
+        self._last_hand = False
 
     def open_view(self) -> dict[str, Any]:
         """Shows every seat's cards, for tests and guesses. A bot in a real game must never get this."""
@@ -52,10 +56,13 @@ class SheddingGame(Game):
         twin.events = self.events.copy()
         twin._audiences = self._audiences.copy()
         twin._hands = list(map(list, self._hands))
-        twin._counts = self._counts.copy()
         twin._stock = self._stock.copy()
         twin._discards = self._discards.copy()
         return twin
+
+    def hand(self, seat: int) -> tuple[str, ...]:
+        """Returns a seat's hand, several times more quickly than its view does."""
+        return tuple(self._hands[seat])
 
     def stop_after_hand(self) -> None:
         """Makes the current hand the last, so that a playout ends with it and can read `scores`."""
@@ -156,7 +163,9 @@ class SheddingGame(Game):
         """Does to the open part of the table what happened in another game. The hands stay as they are."""
         match event:
             case ["play", seat, card]:
-                self._take_effect(card, self._discard(seat, (card,)))
+                covered = self._top
+                self._discard(seat, (card,))
+                self._take_effect(card, covered)
                 self._turns += 1
             case ["dump", seat, cards]:
                 self._discard(seat, cards)
@@ -181,7 +190,6 @@ class SheddingGame(Game):
     def lay_out(self, hands: list[list[str]], stock: list[str]) -> None:
         """Gives out the hands, and the stock listed top first."""
         self._hands = [sorted(hand, key=card_order) for hand in hands]
-        self._counts = [len(hand) for hand in hands]  # These are kept in step, as every view needs them.
         self._stock = stock[::-1]  # The top is last, where it is quick to pop.
 
     def lay_face_down(self, down: list[list[str | None]], looked: Container[tuple[int, int]]) -> None:
@@ -199,13 +207,10 @@ class SheddingGame(Game):
         self.phase = phase
         self.legal = self._moves[phase]
 
-    def _discard(self, seat: int, cards: Sequence[str]) -> str | None:
-        """Returns the card that was in force until now."""
-        covered = self._top
+    def _discard(self, seat: int, cards: Sequence[str]) -> None:
         self._discards += cards
         self._top = cards[-1]
         self._last_to_discard = seat
-        return covered
 
     def _turn_up(self, card: str) -> None:
         self._top = card
@@ -229,8 +234,12 @@ class SheddingGame(Game):
         return bool(self._stock) or len(self._discards) > 1
 
     def _draw(self, seat: int) -> None:
-        self._take(seat, self._penalty or 1)
-        self._penalty = 0
+        if self._penalty or not self._stock:
+            self._take(seat, self._penalty or 1)
+            self._penalty = 0
+        else:
+            insort(self._hands[seat], self._stock.pop(), key=card_order)
+            self.events.append(("draw", seat, 1))
         self._end_turn(seat)
 
     def _take(self, seat: int, wanted: int) -> None:
@@ -238,10 +247,8 @@ class SheddingGame(Game):
         stock = self._stock
         taken = 0
         while taken < wanted and (stock or self._reshuffle()):
-            hand.append(stock.pop())
+            insort(hand, stock.pop(), key=card_order)
             taken += 1
-        hand.sort(key=card_order)
-        self._counts[seat] = len(hand)
         self.events.append(("draw", seat, taken))
 
     def _reshuffle(self) -> bool:
@@ -269,7 +276,7 @@ class SheddingGame(Game):
             self.events.append(("skip", seat))
         self._turns += 1
         if self._turns < self._max_turns:
-            self._start_turn(self._after(seat))
+            self._start_turn((seat + self._direction) % self.seats)
         else:
             self._penalty = 0
             self.events.append(("limit",))

@@ -15,7 +15,9 @@ DEALT = 4
 CAUGHT_TAKES = 5
 WILD_RANKS = "8J"
 TWOS = frozenset("2" + suit for suit in SUITS)
+SEVENS = frozenset("7" + suit for suit in SUITS)
 PENALTIES = dict.fromkeys(TWOS, 2) | {"AS": 5}
+SPECIAL_CARDS = frozenset(card for card in PACK if card in PENALTIES or card[0] in "79" + WILD_RANKS)
 DUMPS = {f"play 7{suit}": f"dump 7{suit}" for suit in SUITS}
 DECLARES = tuple(f"declare {suit}" for suit in SUITS)
 
@@ -74,7 +76,7 @@ class EthiopianCrazy(SheddingGame):
             "top": self._top,
             "penalty": self._penalty,
             "direction": self._direction,
-            "counts": tuple(self._counts),
+            "counts": tuple(map(len, self._hands)),
             "stock": len(self._stock),
             "wild": self._wild,
             "scores": self.scores,
@@ -83,7 +85,16 @@ class EthiopianCrazy(SheddingGame):
     def apply(self, move: str) -> None:
         seat = self.seat
         if move in CARD_PLAYED:
-            self._play(seat, CARD_PLAYED[move])
+            card, covered, hand = CARD_PLAYED[move], self._top, self._hands[seat]
+            hand.remove(card)
+            self._discards.append(card)
+            self._top = card
+            self.events.append(("play", seat, card))
+            if card in SPECIAL_CARDS or len(hand) < 2:
+                self._finish_play(seat, card, covered)
+            else:
+                self._wild = False
+                self._end_turn(seat)
         elif move == "draw":
             self._draw(seat)
         elif self.phase == "declare":
@@ -118,13 +129,13 @@ class EthiopianCrazy(SheddingGame):
         return (ANSWERS if self._penalty else PLAYS)[self._top]
 
     def _start_turn(self, seat: int) -> None:
-        playable = self.playable()
+        playable = (ANSWERS if self._penalty else PLAYS)[self._top]
         legal = []
         seven = False
         for card in self._hands[seat]:
             if card in playable:
                 legal.append(playable[card])
-                if card[0] == "7":
+                if card in SEVENS:
                     seven = True
         if seven and not self._wild:
             suits = "".join(self._hands[seat])[1::2]
@@ -135,13 +146,8 @@ class EthiopianCrazy(SheddingGame):
         self.phase = "turn"
         self.legal = legal
 
-    def _play(self, seat: int, card: str) -> None:
-        hand = self._hands[seat]
-        hand.remove(card)
-        self._counts[seat] -= 1
-        covered = self._discard(seat, (card,))
-        self.events.append(("play", seat, card))
-        if not hand:
+    def _finish_play(self, seat: int, card: str, covered: str | None) -> None:
+        if not self._hands[seat]:
             self._wild = False
             self._go_out(seat)
         elif card[0] in WILD_RANKS and not self._wild:
@@ -166,7 +172,6 @@ class EthiopianCrazy(SheddingGame):
         hand = self._hands[seat]
         dumped = (*[card for card in hand if card[1] == seven[1] and card != seven], seven)
         hand[:] = [card for card in hand if card[1] != seven[1]]
-        self._counts[seat] = len(hand)
         self._discard(seat, dumped)
         self.events.append(("dump", seat, dumped))
         if hand:
@@ -179,7 +184,8 @@ class EthiopianCrazy(SheddingGame):
         self._wild = True
 
     def _call_or_end_turn(self, seat: int) -> None:
-        if self._counts[seat] == 1:
+        if len(self._hands[seat]) == 1:
+            self._last_to_discard = seat
             self._ask("call")
         else:
             self._end_turn(seat)

@@ -1,7 +1,17 @@
 """Where the cards that a seat cannot see may be, and random guesses at them."""
 
 from collections.abc import Iterable, Sequence
+from math import floor
 from random import Random
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def shuffled(items: Iterable[T], rng: Random) -> list[T]:
+    """Returns the items in a random order, in about half the time of `rng.shuffle`."""
+    random = rng.random
+    return sorted(items, key=lambda _: random())
 
 
 class Unseen:
@@ -72,39 +82,37 @@ class Guesser:
     """Writes a fresh guess into the `card` of every card that was unknown when it was made."""
 
     def __init__(self, unknown: Iterable[Unseen]) -> None:
-        self._pools: dict[int, list[Unseen]] = {}
+        pools: dict[int, tuple[list[str], list[Unseen], list[Unseen]]] = {}
         for unseen in sorted(unknown, key=lambda unseen: -len(unseen.ruled_out)):
-            self._pools.setdefault(id(unseen.pool), []).append(unseen)
+            _, limited, free = pools.setdefault(id(unseen.pool), (unseen.pool, [], []))
+            (limited if unseen.ruled_out else free).append(unseen)
+        self._pools = list(pools.values())
 
     def guess(self, rng: Random) -> None:
-        for members in self._pools.values():
-            cards = members[0].pool.copy()
-            rng.shuffle(cards)
+        for pool, limited, free in self._pools:
+            cards = pool.copy()
             placed: list[Unseen] = []
-            for unseen in members:
-                if not unseen.ruled_out:
-                    break
-                if not _place(unseen, cards, placed, set()):
+            for unseen in limited:
+                if not _place(unseen, cards, placed, set(), rng):
                     unseen.card = cards.pop()  # only after a wrong choice in `_likeliest`
                 placed.append(unseen)
-            if placed:
-                rng.shuffle(cards)  # the cards passed over have gathered at the front
-            for unseen, card in zip(members[len(placed) :], cards, strict=True):
+            for unseen, card in zip(free, shuffled(cards, rng), strict=True):
                 unseen.card = card
 
 
-def _place(unseen: Unseen, cards: list[str], placed: list[Unseen], tried: set[Unseen]) -> bool:
-    """Gives `unseen` one of `cards`, or else the card of one placed earlier that can take another."""
-    for card in cards:
-        if card not in unseen.ruled_out:
-            cards.remove(card)
-            unseen.card = card
-            return True
+def _place(unseen: Unseen, cards: list[str], placed: list[Unseen], tried: set[Unseen], rng: Random) -> bool:
+    """Gives `unseen` one of `cards` at random, or else the card of one placed earlier that can take another."""
+    if not unseen.ruled_out.issuperset(cards):
+        index = floor(rng.random() * len(cards))
+        while cards[index] in unseen.ruled_out:
+            index = floor(rng.random() * len(cards))
+        unseen.card = cards.pop(index)
+        return True
     for other in placed:
         card = other.card
         if other not in tried and card not in unseen.ruled_out:
             tried.add(other)
-            if _place(other, cards, placed, tried):
+            if _place(other, cards, placed, tried, rng):
                 unseen.card = card
                 return True
     return False

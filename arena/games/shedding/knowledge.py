@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from arena.games.chance import Chance
 from arena.games.shedding.cards import CARDS
 from arena.games.shedding.engine import SheddingGame
-from arena.games.shedding.hidden import HiddenCards, Unseen
+from arena.games.shedding.hidden import HiddenCards, Unseen, shuffled
 
 T = TypeVar("T")
 
@@ -20,8 +20,7 @@ class _RandomChance(Chance):
         self._rng = rng
 
     def shuffle(self, items: Iterable[T], *key: int) -> list[T]:
-        pile = list(items)
-        return self._rng.sample(pile, len(pile))
+        return shuffled(items, self._rng)
 
 
 class _NoChance(Chance):
