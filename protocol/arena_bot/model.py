@@ -1,18 +1,17 @@
 """A forward model: guess what is hidden, then play on with the referee's own rules.
 
 model = Model(request)
-game = model.sample()
-while game.legal:
-    game.apply(request.rng.choice(game.legal))
+game = model.playout(model.sample(), request.legal[0])
 payoff = model.payoffs(game)[request.seat]
 """
 
 import linecache
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
-from math import floor
+from itertools import repeat
 from operator import attrgetter
 from random import Random
 from types import ModuleType
@@ -40,7 +39,11 @@ class Model:
 
     def __init__(self, request: Request, game: type[AnyGame] | None = None) -> None:
         """Takes the game's class from the request, unless the caller has loaded it already."""
+        if not request.phase:
+            raise ValueError(f"a Model needs a decision, and seat {request.seat} has none to make")
         self._rng = request.rng
+        self._numbers = map(request.rng.getrandbits, repeat(30))
+        self._is_built_in = not request.model
         self._sides = request.teams or [[seat] for seat in range(request.seats)]
         self._by_score = False
         if lent := request.model:
@@ -61,21 +64,31 @@ class Model:
         """Returns a whole game at this decision, with a fresh guess at what is hidden, and its own chance."""
         return self._sample(self._rng)
 
-    def playout(self, game, move=None, policy=None, until=None):
-        game.stop_after_hand()
-        random = self._rng.random
+    def playout(
+        self,
+        game: Any,
+        move: str | None = None,
+        policy: Callable[[Any], str] | None = None,
+        until: Callable[[Any], object] | None = None,
+    ) -> Any:
+        """Makes `move` in a sample, plays that on to its end, and returns it. A built-in game ends with the hand.
+
+        `policy(game)` chooses wherever there is a choice, which is otherwise made at random. The playout stops
+        early if `until(game)` is true before a move.
+        """
+        if self._is_built_in:
+            game.stop_after_hand()
         if move is not None:
             game.apply(move)
-        while True:
-            legal = game.legal
-            if not legal or (until and until(game)):
-                return game
-            if len(legal) == 1:
-                game.apply(legal[0])
-            elif policy:
-                game.apply(policy(game))
-            else:
-                game.apply(legal[floor(random() * len(legal))])
+        if policy is None:
+            for number in self._numbers:  # This is several times quicker than `rng.choice`.
+                if not (legal := game.legal) or (until and until(game)):
+                    break
+                game.apply(legal[number % len(legal)])
+        else:
+            while (legal := game.legal) and not (until and until(game)):
+                game.apply(policy(game) if len(legal) > 1 else legal[0])
+        return game
 
     def payoffs(self, game: AnyGame) -> list[float]:
         """Says what a finished game is worth to each seat. More is better, and partners get the same.

@@ -43,7 +43,7 @@ def public_state(game):
     down = view.pop("down_cards", ())
     slots = [[card and card != "??" for card in game.view(seat)["slots"]] for seat in range(len(down))]
     offender = game._last_to_discard if game.phase == "catch" else None
-    return view, slots, offender, game._turns, game._skip_pending, game._dealer, game.scores
+    return view, slots, offender, game._turns_left, game._skip_pending, game._dealer, game.scores
 
 
 @pytest.mark.parametrize("variant", [EIGHTS, ETHIOPIAN])

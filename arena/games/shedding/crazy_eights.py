@@ -1,6 +1,6 @@
 """Crazy Eights with table cards. docs/crazy-eights.md has the rules in prose."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import compress
 from typing import Any, ClassVar, TypeVar
@@ -19,7 +19,8 @@ DEALT = 12  # four face down, four face up, four in hand
 UNSEEN = "??"
 WILD_RANKS = "8X"
 PENALTIES = {"2": 2, "4": 4}
-SPECIAL_CARDS = frozenset(card for card in CARDS if card[0] in "23458JX")
+SKIP, REVERSE, BURN = "3", "J", "5"
+SPECIAL_CARDS = frozenset(card for card in CARDS if card[0] in (*WILD_RANKS, *PENALTIES, SKIP, REVERSE, BURN))
 LOOKS = ("look 0", "look 1", "look 2", "look 3")
 DECLARES = tuple(f"declare {card}" for card in PACK)
 
@@ -74,7 +75,7 @@ class CrazyEights(SheddingGame):
         house_bots=("greedy", "random", "counter", "search"),
         rules_page="docs/crazy-eights.md",
         review_scale=Scale("places", slight=0.05, decimals=2),
-        special_cards={"penalty": tuple(PENALTIES), "skip": ("3",), "reverse": ("J",), "burn": ("5",)},
+        special_cards={"penalty": tuple(PENALTIES), "skip": (SKIP,), "reverse": (REVERSE,), "burn": (BURN,)},
     )
 
     _top: str
@@ -153,18 +154,23 @@ class CrazyEights(SheddingGame):
         self.events.append(("play", seat, card))
         if not (hand or self._down_counts[seat]):  # The face-up cards went before these.
             return self._go_out(seat)
-        if card in SPECIAL_CARDS:
-            if card[0] in WILD_RANKS:
-                return self._ask("declare")
-            self._take_effect(card, None)
-            if card[0] == "5":
-                self._burn()
+        if card not in SPECIAL_CARDS:
+            return self._start_turn(self._next[seat])
+        if card[0] in WILD_RANKS:
+            return self._ask("declare")
+        self._take_effect(card, None)
+        if card[0] == BURN:
+            self._burn()
         return self._end_turn(seat)
 
     def playable(self) -> dict[str, str]:
         return (ANSWERS if self._penalty else self._plays_by_top)[self._top]
 
     def _start_turn(self, seat: int) -> None:
+        if not self._turns_left:
+            self._stop_at_limit()
+            return
+        self._turns_left -= 1
         if cards := self._hands[seat] or self._up[seat]:
             playable = (ANSWERS if self._penalty else self._plays_by_top)[self._top]
             legal = []
@@ -203,9 +209,9 @@ class CrazyEights(SheddingGame):
         rank = card[0]
         if rank in PENALTIES:
             self._penalty += PENALTIES[rank]
-        elif rank == "3":
+        elif rank == SKIP:
             self._skip_pending = True
-        elif rank == "J":
+        elif rank == REVERSE:
             self._reverse()
 
     def _declare(self, named: str) -> None:
@@ -295,11 +301,8 @@ class CrazyEights(SheddingGame):
         self._down_counts = tuple(view["down"])
         super().resume(seat, phase, view)
 
-    def lay_face_down(self, down: list[list[str | None]], looked: Container[tuple[int, int]]) -> None:
-        self._down = tuple(map(tuple, down))
-        self._slots = tuple(
-            tuple(
-                [UNSEEN if card and (seat, slot) not in looked else card for slot, card in enumerate(cards)]
-            )
-            for seat, cards in enumerate(down)
-        )
+    def lay_face_down(self, down: list[list[str | None]], looked: Iterable[tuple[int, int]]) -> None:
+        slots = [[card and UNSEEN for card in cards] for cards in down]
+        for seat, slot in looked:
+            slots[seat][slot] = down[seat][slot]
+        self._down, self._slots = tuple(map(tuple, down)), tuple(map(tuple, slots))

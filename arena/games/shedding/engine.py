@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from bisect import insort
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar, Self
 
 from arena.games.chance import Chance
@@ -12,6 +13,11 @@ from arena.games.options import Choice, Number, Option
 from arena.games.shedding import wording
 from arena.games.shedding.cards import CARD_PLAYED, card_order
 from arena.games.shedding.conventions import SheddingConventions
+
+
+@cache
+def _next_seats(seats: int, direction: int) -> tuple[int, ...]:
+    return tuple((seat + direction) % seats for seat in range(seats))
 
 
 class SheddingGame(Game):
@@ -38,7 +44,6 @@ class SheddingGame(Game):
     def __init__(self, seats: int, rules: Mapping[str, Any], chance: Chance) -> None:
         super().__init__(seats, rules, chance)
         self._draw_any_time: bool = rules["draw"] == "any-time"
-        self._max_turns: int = rules["max_turns"]
         self._hand_number = -1
         self._last_hand = False
 
@@ -143,7 +148,7 @@ class SheddingGame(Game):
 
     @abstractmethod
     def _start_turn(self, seat: int) -> None:
-        """Sets `seat`, `phase` and `legal`."""
+        """Counts a turn, and sets `seat`, `phase` and `legal`. With no turn left, it stops the hand."""
 
     @abstractmethod
     def _end_hand(self, winner: int | None) -> None:
@@ -166,10 +171,10 @@ class SheddingGame(Game):
                 covered = self._top
                 self._discard(seat, (card,))
                 self._take_effect(card, covered)
-                self._turns += 1
+                self._turns_left -= 1
             case ["dump", seat, cards]:
                 self._discard(seat, cards)
-                self._turns += 1
+                self._turns_left -= 1
             case ["declare", _, named]:
                 self._declare(named)
             case ["flip", card]:
@@ -184,7 +189,7 @@ class SheddingGame(Game):
         was_stuck = not self._penalty and not (self._draw_any_time and cards)
         lacking = set(self.playable()) if was_stuck else set()
         self._penalty = 0
-        self._turns += 1
+        self._turns_left -= 1
         return lacking
 
     def lay_out(self, hands: list[list[str]], stock: list[str]) -> None:
@@ -192,15 +197,17 @@ class SheddingGame(Game):
         self._hands = [sorted(hand, key=card_order) for hand in hands]
         self._stock = stock[::-1]  # The top is last, where it is quick to pop.
 
-    def lay_face_down(self, down: list[list[str | None]], looked: Container[tuple[int, int]]) -> None:
+    def lay_face_down(self, down: list[list[str | None]], looked: Iterable[tuple[int, int]]) -> None:
         """Sets the face-down cards, if the game has any, and which (seat, slot) their owners have seen."""
 
     def resume(self, seat: int, phase: str, view: Mapping[str, Any]) -> None:
         """Offers the seat its decision. A subclass first takes from the view what no event told."""
         self.events.clear()
+        if phase != "turn":
+            self._turns_left += 1  # `follow` has counted the play, but the next turn has not begun.
+        self._turns_left += 1  # This turn is counted already.
         self._start_turn(seat)
         if phase != "turn":
-            self._turns -= 1  # `follow` counted this turn, which has begun but not ended.
             self._ask(phase)
 
     def _ask(self, phase: str) -> None:
@@ -220,9 +227,9 @@ class SheddingGame(Game):
         """Clears the table and returns the shuffled pack, top first."""
         self._hand_number += 1
         self._reshuffles = 0
-        self._turns = 0
+        self._turns_left: int = self.rules["max_turns"]
         self._dealer = dealer
-        self._direction = 1
+        self._set_direction(1)
         self._penalty = 0
         self._skip_pending = False
         self._top = None
@@ -240,7 +247,7 @@ class SheddingGame(Game):
         else:
             insort(self._hands[seat], self._stock.pop(), key=card_order)
             self.events.append(("draw", seat, 1))
-        self._end_turn(seat)
+        self._start_turn(self._next[seat])
 
     def _take(self, seat: int, wanted: int) -> None:
         hand = self._hands[seat]
@@ -263,24 +270,25 @@ class SheddingGame(Game):
         return True
 
     def _reverse(self) -> None:
-        self._direction = -self._direction
+        self._set_direction(-self._direction)
         self.events.append(("reverse",))
 
-    def _after(self, seat: int) -> int:
-        return (seat + self._direction) % self.seats
+    def _set_direction(self, direction: int) -> None:
+        self._direction = direction
+        self._next = _next_seats(self.seats, direction)
 
     def _end_turn(self, seat: int) -> None:
+        """Starts the next turn, where a card may have skipped a seat."""
         if self._skip_pending:
             self._skip_pending = False
-            seat = self._after(seat)
+            seat = self._next[seat]
             self.events.append(("skip", seat))
-        self._turns += 1
-        if self._turns < self._max_turns:
-            self._start_turn((seat + self._direction) % self.seats)
-        else:
-            self._penalty = 0
-            self.events.append(("limit",))
-            self._end_hand(None)
+        self._start_turn(self._next[seat])
+
+    def _stop_at_limit(self) -> None:
+        self._penalty = 0
+        self.events.append(("limit",))
+        self._end_hand(None)
 
     def _go_out(self, seat: int) -> None:
         self._penalty = 0

@@ -15,9 +15,11 @@ DEALT = 4
 CAUGHT_TAKES = 5
 WILD_RANKS = "8J"
 TWOS = frozenset("2" + suit for suit in SUITS)
+WILDS = frozenset(rank + suit for rank in WILD_RANKS for suit in SUITS)
 SEVENS = frozenset("7" + suit for suit in SUITS)
+NINES = frozenset("9" + suit for suit in SUITS)
 PENALTIES = dict.fromkeys(TWOS, 2) | {"AS": 5}
-SPECIAL_CARDS = frozenset(card for card in PACK if card in PENALTIES or card[0] in "79" + WILD_RANKS)
+SPECIAL_CARDS = frozenset({*WILDS, *PENALTIES, *SEVENS, *NINES})
 DUMPS = {f"play 7{suit}": f"dump 7{suit}" for suit in SUITS}
 DECLARES = tuple(f"declare {suit}" for suit in SUITS)
 
@@ -90,11 +92,17 @@ class EthiopianCrazy(SheddingGame):
             self._discards.append(card)
             self._top = card
             self.events.append(("play", seat, card))
-            if card in SPECIAL_CARDS or len(hand) < 2:
-                self._finish_play(seat, card, covered)
-            else:
+            if not hand:
                 self._wild = False
-                self._end_turn(seat)
+                self._go_out(seat)
+            elif card not in SPECIAL_CARDS and len(hand) > 1:
+                self._wild = False
+                self._start_turn(self._next[seat])
+            elif card in WILDS and not self._wild:
+                self._ask("declare")
+            else:
+                self._take_effect(card, covered)
+                self._call_or_end_turn(seat)
         elif move == "draw":
             self._draw(seat)
         elif self.phase == "declare":
@@ -129,42 +137,37 @@ class EthiopianCrazy(SheddingGame):
         return (ANSWERS if self._penalty else PLAYS)[self._top]
 
     def _start_turn(self, seat: int) -> None:
+        if not self._turns_left:
+            self._stop_at_limit()
+            return
+        self._turns_left -= 1
         playable = (ANSWERS if self._penalty else PLAYS)[self._top]
         legal = []
-        seven = False
+        has_seven = False
         for card in self._hands[seat]:
             if card in playable:
                 legal.append(playable[card])
                 if card in SEVENS:
-                    seven = True
-        if seven and not self._wild:
-            suits = "".join(self._hands[seat])[1::2]
-            legal += [DUMPS[play] for play in legal if play in DUMPS and suits.count(play[-1]) > 1]
+                    has_seven = True
+        if has_seven and not self._wild:
+            suits = "".join(self._hands[seat])  # No rank has a suit's letter.
+            for play in legal.copy():
+                if play in DUMPS and suits.count(play[-1]) > 1:
+                    legal.append(DUMPS[play])
         if not legal or self._penalty or (self._draw_any_time and self._top and self._can_take()):
             legal.append("draw")
         self.seat = seat
         self.phase = "turn"
         self.legal = legal
 
-    def _finish_play(self, seat: int, card: str, covered: str | None) -> None:
-        if not self._hands[seat]:
-            self._wild = False
-            self._go_out(seat)
-        elif card[0] in WILD_RANKS and not self._wild:
-            self._ask("declare")
-        else:
-            self._take_effect(card, covered)
-            self._call_or_end_turn(seat)
-
     def _take_effect(self, card: str, covered: str | None) -> None:
-        rank = card[0]
         if card in PENALTIES:
             self._penalty += PENALTIES[card]
-        elif rank in WILD_RANKS and self._wild and covered:
-            self._top = rank + covered[1]
-        elif rank == "9" and self.seats > 2:
+        elif card in WILDS and self._wild and covered:
+            self._top = card[0] + covered[1]
+        elif self.seats > 2 and card in NINES:
             self._reverse()
-        elif rank == "7" and self.seats > 2:
+        elif self.seats > 2 and card in SEVENS:
             self._skip_pending = True
         self._wild = False
 
@@ -193,7 +196,7 @@ class EthiopianCrazy(SheddingGame):
     def _pass(self, seat: int) -> None:
         if self.phase == "call":
             self._ask("catch")
-        self.seat = self._after(seat)
+        self.seat = self._next[seat]
         if self.seat == self._last_to_discard:
             self._end_turn(self.seat)
 

@@ -75,20 +75,26 @@ class HiddenCards:
         return shown
 
     def guesser(self) -> "Guesser":
-        return Guesser(unseen for unseen in self._pool_members if not unseen.card)
+        return Guesser([unseen for unseen in self._pool_members if not unseen.card], self.stock)
 
 
 class Guesser:
-    """Writes a fresh guess into the `card` of every card that was unknown when it was made."""
+    """Guesses, again and again, the cards that were unknown when it was made."""
 
-    def __init__(self, unknown: Iterable[Unseen]) -> None:
+    def __init__(self, unknown: Sequence[Unseen], stock: Sequence[Unseen]) -> None:
+        # Only an empty stock is refilled by a shuffle, so its unknown cards share a pool, and lie on top.
+        self._burnt = [unseen.card for unseen in stock if unseen.card]
+        in_stock = set(stock)
         pools: dict[int, tuple[list[str], list[Unseen], list[Unseen]]] = {}
         for unseen in sorted(unknown, key=lambda unseen: -len(unseen.ruled_out)):
             _, limited, free = pools.setdefault(id(unseen.pool), (unseen.pool, [], []))
-            (limited if unseen.ruled_out else free).append(unseen)
+            if unseen not in in_stock:
+                (limited if unseen.ruled_out else free).append(unseen)
         self._pools = list(pools.values())
 
-    def guess(self, rng: Random) -> None:
+    def guess(self, rng: Random) -> list[str]:
+        """Writes a guess into the `card` of each that a seat holds, and returns the stock, top last."""
+        stock = self._burnt.copy()
         for pool, limited, free in self._pools:
             cards = pool.copy()
             placed: list[Unseen] = []
@@ -96,8 +102,11 @@ class Guesser:
                 if not _place(unseen, cards, placed, set(), rng):
                     unseen.card = cards.pop()  # only after a wrong choice in `_likeliest`
                 placed.append(unseen)
-            for unseen, card in zip(free, shuffled(cards, rng), strict=True):
-                unseen.card = card
+            cards = shuffled(cards, rng)
+            for unseen in free:
+                unseen.card = cards.pop()
+            stock += cards
+        return stock
 
 
 def _place(unseen: Unseen, cards: list[str], placed: list[Unseen], tried: set[Unseen], rng: Random) -> bool:

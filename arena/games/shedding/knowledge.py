@@ -61,9 +61,8 @@ class Knowledge:
         return game
 
     def _guess(self, game: SheddingGame, rng: Random) -> None:
-        self._guesser.guess(rng)
-        hands = [[unseen.card for unseen in hand] for hand in self._hands]
-        game.lay_out(hands, [unseen.card for unseen in reversed(self._hidden.stock)])
+        stock = self._guesser.guess(rng)
+        game.lay_out([[unseen.card for unseen in hand] for hand in self._hands], stock[::-1])
         if self._down:
             down = [[slot[0].card if slot else None for slot in slots] for slots in self._down]
             game.lay_face_down(down, self._looked)
