@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from arena.games.game import Game
     from arena.games.options import Choice, Number, RulesError, Switch
     from arena.games.registry import CrazyEights, EthiopianCrazy
-    from arena.games.state import GameState, new_game
+    from arena.referee.state import GameState, new_game
 else:
     _MODULES = {
         "api": ("Results", "open_results", "run_tournament"),
@@ -46,7 +46,7 @@ else:
         "games.game": ("Game",),
         "games.options": ("Choice", "Number", "RulesError", "Switch"),
         "games.registry": ("CrazyEights", "EthiopianCrazy"),
-        "games.state": ("GameState", "new_game"),
+        "referee.state": ("GameState", "new_game"),
     }
 
     def __getattr__(name: str) -> object:

@@ -21,13 +21,27 @@ from arena.registry.field import all_candidates
 from arena.results.export import exported
 from arena.results.file import run_lock
 from arena.results.standings import compute_standings
+from arena.results.store import StoredGame
 from arena.text import printable
 from arena.tournament import run as running
 from arena.tournament.machine import open_host
 from arena.tournament.rounds import Listener
+from arena.web.notebook import embedded_viewer
 
 _MOST_WORKERS = 1024
 _POLL_SECONDS = 0.1
+
+
+class _PlayedGame(dict[str, Any]):
+    """A game as `arena export` writes it. A notebook shows it in the replay viewer."""
+
+    def __init__(self, path: Path, stored: StoredGame) -> None:
+        super().__init__(json.loads(json.dumps(exported(stored))))
+        self._path, self._number = path, stored.record.game
+
+    def _repr_html_(self) -> str:
+        with _machine_errors(), open_results_file(self._path, _warn) as store:
+            return embedded_viewer(store.game(self._number))
 
 
 class Results:
@@ -42,7 +56,14 @@ class Results:
         """Yields the games behind the standings, as `arena export` writes them."""
         with _machine_errors(), open_results_file(self._path, _warn) as store:
             for game in store.games():
-                yield json.loads(json.dumps(exported(game)))
+                yield _PlayedGame(self._path, game)
+
+    def game(self, number: int) -> dict[str, Any]:
+        """Returns the game with this number, in the form of `games`."""
+        if not hasattr(number, "__index__"):
+            raise BadInput(f"a game's number is a whole number, not {number!r}")
+        with _machine_errors(), open_results_file(self._path, _warn) as store:
+            return _PlayedGame(self._path, store.game(int(number)))
 
     def __repr__(self) -> str:
         return f"arena.open_results({str(self._path)!r})"

@@ -8,12 +8,12 @@ The weights in `burden` are a least-squares fit to the results of games played b
 
 import argparse
 import math
-import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from random import Random
+from time import perf_counter
 
 from arena_bot import JOKER, PACK, SUITS, Request, colour, rank, run
 from arena_bot.model import Game, Model
@@ -22,6 +22,9 @@ SHARE_OF_CLOCK = 0.4  # a safety stop, for a very slow machine or a very short c
 TREE_PLAYOUTS = 200  # for a decision, unless the argument says otherwise
 LONGEST_PLAYOUT = 2000  # in moves. A game that goes on longer is judged by its scores so far
 EXPLORATION = 0.7
+REMEMBERED = (
+    20_000  # Playouts meet the same hands again and again, so this many answers of each kind are kept.
+)
 
 
 class Style(ABC):
@@ -33,19 +36,27 @@ class Style(ABC):
     wild_ranks: str
     urges: dict[str, float]  # how much a quick player likes each move
 
+    def __init__(self) -> None:
+        self.favourite = lru_cache(REMEMBERED)(self._favourite)
+
     def quick_move(self, game: Game) -> str:
         """A fair move for any seat in a playout, made from that seat's own cards."""
+        legal = game.legal
         if game.phase in ("call", "catch"):
-            return game.legal[0]
-        view = game.view(game.seat)
-        if game.legal[0].startswith("look"):
-            return max(game.legal, key=lambda move: promise(move, view["slots"], view["top"]))
-        cards = view["hand"] or view["up"][game.seat]
+            return legal[0]
+        if not (cards := game.hand(game.seat)):
+            view = game.view(game.seat)
+            if legal[0].startswith("look"):
+                return max(legal, key=lambda move: promise(move, view["slots"], view["top"]))
+            cards = view["up"][game.seat]
+        return self.favourite(cards, tuple(legal))
+
+    def _favourite(self, cards: Sequence[str], legal: Sequence[str]) -> str:
         suits = [card[1] for card in cards if card[0] not in self.wild_ranks]
-        if game.phase == "declare":
+        if legal[0].startswith("declare"):
             longest = max(SUITS, key=suits.count)
-            return next(move for move in game.legal if move[-1] == longest)
-        return max(game.legal, key=lambda move: self.urges[move] + suits.count(move[-1]) / 2)
+            return next(move for move in legal if move[-1] == longest)
+        return max(legal, key=lambda move: self.urges[move] + suits.count(move[-1]) / 2)
 
     def likelihood(self, guess: Game) -> float:
         """How much a guess counts."""
@@ -67,6 +78,8 @@ class EthiopianCrazy(Style):
     wild_ranks = "8J"
 
     def __init__(self) -> None:
+        super().__init__()
+        self.hand_burden = lru_cache(REMEMBERED)(self._hand_burden)
         self.points = dict(zip("A23456789TJQK", (1, 0, 3, 4, 5, 6, 7, 0, 9, 10, 0, 10, 10), strict=True))
         self.urges = {f"play {card}": self.points[rank(card)] / 8 for card in PACK}
         for each in SUITS:
@@ -76,11 +89,13 @@ class EthiopianCrazy(Style):
     def likelihood(self, guess: Game) -> float:
         """Players hold on to wild cards and spend their 2s. The model knows only what the rules force."""
         after = (guess.seat + guess.view(guess.seat)["direction"]) % guess.seats
-        ranks = "".join(guess.view(after)["hand"])[::2]
+        ranks = "".join(guess.hand(after))[::2]
         return math.pow(1.2, min(2, ranks.count("8") + ranks.count("J")) - 2 * ("2" in ranks))
 
     def burden(self, game: Game, seat: int) -> float:
-        hand = game.view(seat)["hand"]
+        return self.hand_burden(game.hand(seat)) - 1.9 * (seat == game.seat)
+
+    def _hand_burden(self, hand: Sequence[str]) -> float:
         plain = "".join([card for card in hand if card[0] not in "8J"])
         ranks, suits = plain[::2], plain[1::2]
         wilds = len(hand) - len(ranks)
@@ -96,7 +111,6 @@ class EthiopianCrazy(Style):
             + 3.2 * len(set(suits))
             + 2.6 * len(set(ranks))
             + 0.24 * sum(map(self.points.__getitem__, ranks))
-            - 1.9 * (seat == game.seat)
         )
 
     def final_burdens(self, scores: Sequence[int], request: Request) -> list[float]:
@@ -110,6 +124,7 @@ class CrazyEights(Style):
     wild_ranks = "8X"
 
     def __init__(self) -> None:
+        super().__init__()
         by_rank = {"8": -9, "X": -9, "4": -3, "2": -2, "3": 1}
         self.urges = {f"play {card}": by_rank.get(rank(card), 0) for card in (*PACK, JOKER)}
         self.urges["draw"] = -99
@@ -145,40 +160,55 @@ def promise(move: str, slots: Sequence[str], top: str) -> float:
     return 0.5 if card == "??" else rank(card) in "8X" or colour(card) == colour(top)
 
 
-def play_out(game: Game, style: Style, request: Request) -> float:
-    """Play a few turns, and on until no penalty is pending. Returns our lead over the others."""
+def play_out(model: Model, game: Game, move: str, style: Style, request: Request) -> float:
+    """Plays the move and a few turns, and on until no penalty is pending. Returns our lead over the others."""
     turns = 0
-    while legal := game.legal:
-        if game.phase == "turn":
-            turns += 1
-            if turns > style.turns and not game.view(game.seat)["penalty"]:
-                burdens = [style.burden(game, seat) for seat in range(request.seats)]
-                break
-        game.apply(legal[0] if len(legal) == 1 else style.quick_move(game))
+
+    def is_far_enough(game: Game) -> bool:
+        nonlocal turns
+        if game.phase != "turn":
+            return False
+        turns += 1
+        return turns > style.turns and not game.view(game.seat)["penalty"]
+
+    if model.playout(game, move, style.quick_move, is_far_enough).legal:
+        burdens = [style.burden(game, seat) for seat in range(request.seats)]
     else:
         burdens = style.final_burdens(game.scores, request)
     ours = burdens.pop(request.seat)
     return sum(burdens) / len(burdens) - ours
 
 
-def deadline_for(request: Request) -> float:
-    return time.process_time() + SHARE_OF_CLOCK * request.time_ms / 1000
+class Budget:
+    """The share of the clock that one search may use."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.next_look = perf_counter() + self.seconds_left()
+
+    def seconds_left(self) -> float:
+        return (self.request.time_left_ms() - (1 - SHARE_OF_CLOCK) * self.request.time_ms) / 1000
+
+    def is_spent(self) -> bool:
+        """Is quick enough to ask at every move, since no more time is charged than passes."""
+        if perf_counter() < self.next_look:
+            return False
+        left = self.seconds_left()
+        self.next_look = perf_counter() + left
+        return left <= 0
 
 
 def search(request: Request, style: Style, moves: list[str], most: int) -> tuple[str, float]:
     """The best move and its average lead. All moves meet the same guesses, so much of the luck cancels."""
-    deadline = deadline_for(request)
+    budget = Budget(request)
     model = Model(request)
     totals = dict.fromkeys(moves, 0.0)
     guesses = playouts = 0
-    while len(totals) > 1 and playouts < most and time.process_time() < deadline:
+    while len(totals) > 1 and playouts < most and not budget.is_spent():
         guess = model.sample()
-        guess.stop_after_hand()
         weight = style.likelihood(guess)
         for move in totals:
-            game = guess.copy()
-            game.apply(move)
-            totals[move] += weight * play_out(game, style, request)
+            totals[move] += weight * play_out(model, guess.copy(), move, style, request)
         guesses += 1
         playouts += len(totals)
         if guesses % 10 == 0:  # spend no more on moves that are further behind than luck explains
@@ -211,27 +241,32 @@ class Tree:
         self.nodes: dict[str, dict[str, Tally]] = {}
         self.least, self.most = math.inf, -math.inf  # of all payoffs so far, which sets their scale
 
-    def play_out(self, game: Game, deadline: float, first: str | None = None) -> list[float] | None:
+    def play_out(
+        self, game: Game, is_late: Callable[[], bool] = bool, first: str | None = None
+    ) -> list[float] | None:
         """Plays down the tree, adds a node, and plays on at random. Returns the payoffs, if there is time."""
         path: list[tuple[int, Tally]] = []
-        start, is_in_tree = len(game.events), True
-        if first is not None:  # `arena review` asks what comes of one move.
-            game.apply(first)
-        for depth in range(LONGEST_PLAYOUT):
-            if not (legal := game.legal):
-                break
-            if time.process_time() > deadline:
-                return None
-            if is_in_tree and len(legal) > 1:
-                seat = game.seat
-                sight = repr((depth, seat, legal, game.view(seat), game.events_for(seat, start)))
-                is_in_tree = sight in self.nodes
-                node = self.nodes.setdefault(sight, {})
-                move = self.pick(node, legal)
-                path.append((seat, node.setdefault(move, Tally())))
-            else:
-                move = self.rng.choice(legal)
-            game.apply(move)
+        start, depth, is_in_tree = len(game.events), 0, True
+
+        def must_stop(_: Game) -> bool:
+            nonlocal depth
+            depth += 1
+            return depth > LONGEST_PLAYOUT or is_late()
+
+        def descend(game: Game) -> str:
+            nonlocal is_in_tree
+            seat, legal = game.seat, game.legal
+            sight = repr((depth, seat, legal, game.view(seat), game.events_for(seat, start)))
+            is_in_tree = sight in self.nodes
+            node = self.nodes.setdefault(sight, {})
+            move = self.pick(node, legal)
+            path.append((seat, node.setdefault(move, Tally())))
+            return move
+
+        # With `first`, `arena review` asks what comes of one move.
+        self.model.playout(game, first, descend, until=lambda game: not is_in_tree or must_stop(game))
+        if self.model.playout(game, until=must_stop).legal and is_late():
+            return None
         payoffs = self.model.payoffs(game)
         self.least, self.most = min(self.least, *payoffs), max(self.most, *payoffs)
         for seat, tally in path:
@@ -251,17 +286,17 @@ class Tree:
 
 
 def tree_search(request: Request, playouts: int) -> str:
-    deadline = deadline_for(request)
+    budget = Budget(request)
     tree = Tree(Model(request), request.rng)
     for _ in range(playouts):
         # A sample cannot be cut short, so none is begun that the last one shows to be too slow.
-        began = time.process_time()
-        if began + request.state.get("sample_seconds", 0) > deadline:
+        left = budget.seconds_left()
+        if left <= request.state.get("sample_seconds", 0):
             request.state["sample_seconds"] = 0.95 * request.state.get("sample_seconds", 0)
             break
         game = tree.model.sample()
-        request.state["sample_seconds"] = time.process_time() - began
-        if tree.play_out(game, deadline) is None:
+        request.state["sample_seconds"] = left - budget.seconds_left()
+        if tree.play_out(game, budget.is_spent) is None:
             break
     root = next(iter(tree.nodes.values()), {})
     tried = {move: tally for move, tally in root.items() if tally.tries}

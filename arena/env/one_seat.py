@@ -27,6 +27,18 @@ class OneSeatEnv(gymnasium.Env[Observation, SupportsIndex]):
         self.observation_space = table.observation_space()
         self.action_space = gymnasium.spaces.Discrete(len(table.moves))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Takes the opponents through the game so far, since what they keep of it may not be picklable."""
+        vars(self).update(state)
+        if self._is_playing:
+            table, moves = self._table, self._table.played
+            match = table.deal(table.match.fixture.secret)
+            self._start_opponents()
+            for move in moves:
+                if match.game.seat != self._seat:
+                    self._seated[match.game.seat].act(match.request())
+                table.play(move)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
@@ -35,8 +47,7 @@ class OneSeatEnv(gymnasium.Env[Observation, SupportsIndex]):
         for match in self._table.deals(self.np_random):
             self._seat, *others = self.np_random.permutation(match.terms.seats).tolist()
             self._seated = dict(zip(others, self._opponents, strict=True))
-            for seat, opponent in self._seated.items():
-                opponent.start(match.start_message(seat))
+            self._start_opponents()
             self._let_opponents_play()
             if self._is_playing:
                 break
@@ -67,6 +78,10 @@ class OneSeatEnv(gymnasium.Env[Observation, SupportsIndex]):
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
         observation, mask = self._table.observe(self._seat)
         return observation, {"action_mask": mask, "seat": self._seat}
+
+    def _start_opponents(self) -> None:
+        for seat, opponent in self._seated.items():
+            opponent.start(self._table.match.start_message(seat))
 
     def _let_opponents_play(self) -> None:
         self._is_playing = False  # If an opponent raises an exception, only a reset can follow.

@@ -5,13 +5,13 @@ import os
 import runpy
 import sys
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, NoReturn
 
-import msgpack
-
 import arena_bot
 from arena.errors import BadInput
+from arena.games.contract import as_sent
 from arena.process.replies import Message
 from arena.registry.listing import find_bot
 from arena.text import shortened
@@ -25,15 +25,24 @@ OpponentSource = str | os.PathLike[str] | Choose
 class Opponent:
     """Does for a bot's functions what the kit's `run` does with the same messages."""
 
-    def __init__(self, name: str, choose: Choose, on_end: OnEnd | None = None) -> None:
-        self._name, self._choose, self._on_end = name, choose, on_end
+    def __init__(
+        self, name: str, choose: Choose, on_end: OnEnd | None = None, script: Path | None = None
+    ) -> None:
+        self._name, self._choose, self._on_end, self._script = name, choose, on_end, script
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles the bot without its game. A script's functions cannot be imported, so it is run again."""
+        return load_opponent, (self._script or self._choose,)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Opponent":
+        return Opponent(self._name, deepcopy(self._choose, memo), self._on_end, self._script)
 
     def start(self, message: Message) -> None:
-        self._request = Request.at_start(_as_sent(message))
+        self._request = Request.at_start(as_sent(message))
 
     def act(self, message: Message) -> str:
         request = self._request
-        request.update(_as_sent(message))
+        request.update(as_sent(message))
         move = self._choose(request)
         request.note = None
         if move not in message["legal"]:
@@ -45,14 +54,9 @@ class Opponent:
 
     def end(self, message: Message) -> None:
         if self._on_end:
-            self._request.events = _as_sent(message["events"])
+            self._request.events = as_sent(message["events"])
             self._request.history += self._request.events
             self._on_end(self._request, message["scores"], message["ranks"])
-
-
-def _as_sent(value: object) -> Any:
-    """Copies a value as the protocol would, so that tuples become lists and the bot may change it."""
-    return msgpack.unpackb(msgpack.packb(value))
 
 
 class _CalledRun(BaseException):
@@ -78,7 +82,8 @@ def load_opponent(source: OpponentSource) -> Opponent:
         with _as_if_started(script):
             runpy.run_path(str(script), run_name="__main__")
     except _CalledRun as called:
-        return Opponent(bot.name, *called.args)
+        choose, on_end = called.args
+        return Opponent(bot.name, choose, on_end, script)
     raise BadInput(f"{source} cannot play in process: it never calls the kit's run(choose)")
 
 

@@ -10,10 +10,10 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from arena.errors import BadInput
-from arena.games.state import chosen_game
-from arena.process.host import Limits
-from arena.referee.data import Fixture, Terms
+from arena.games.registry import is_built_in
+from arena.referee.data import Fixture
 from arena.referee.match import Match
+from arena.referee.state import chosen_terms
 from arena.stats.shares import pair_points
 from arena_bot.encoding import MOVES, Encoder, Mask, Observation, parts
 
@@ -25,16 +25,32 @@ _NOBODY = -1  # This seat is told only the events that are for all seats.
 
 class Table:
     def __init__(self, variant: str | Path, seats: int | None, rules: Mapping[str, object] | None) -> None:
-        name, source, seats, rules = chosen_game(variant, seats, rules)
+        self.terms = chosen_terms(variant, seats, rules)
+        name = self.terms.variant
         if name not in MOVES:
             raise BadInput(
                 f"arena.env can encode {' and '.join(MOVES)}, and a house rule that keeps one of those "
                 f"names, but not {name}. arena.new_game steps any game, for an encoding of your own."
             )
-        self.terms = Terms(name, seats, rules, Limits(), source)
         self.moves = MOVES[name]
-        self.encoder = Encoder(name, seats)
+        self.encoder = Encoder(name, self.terms.seats)
+        self.played: list[str] = []
+        """The moves that were chosen in this game."""
+        self._is_built_in = is_built_in(self.terms.game_type())
         self._match: Match | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keeps a game as its deal and its moves, since another process cannot import a house rule's class."""
+        return vars(self) | {"_match": self._match and self._match.fixture.secret}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+        self.terms.load_game()
+        if secret := state["_match"]:
+            self.deal(secret)
+            for move in state["played"]:
+                self.play(move)
 
     @property
     def match(self) -> Match:
@@ -54,11 +70,15 @@ class Table:
     def deals(self, rng: numpy.random.Generator) -> Iterator[Match]:
         """Deals again and again, for a caller that stops at the first game with a decision to make."""
         for _ in range(_MOST_DEALS):
-            self._match = Match(self.terms, Fixture(0, rng.bytes(16), 0, ()))
-            self._events_seen = 0
-            self._make_forced_moves(self._match)
-            yield self._match
+            yield self.deal(rng.bytes(16))
         raise BadInput(f"with these rules, {_MOST_DEALS:,} games in a row had no decision to learn from")
+
+    def deal(self, secret: bytes) -> Match:
+        self._match = match = Match(self.terms, Fixture(0, secret, 0, ()))
+        self.played, self._events_seen = [], 0
+        while len(match.game.legal) == 1:
+            match.play(0)
+        return match
 
     def move_of(self, action: Any) -> str:
         try:
@@ -69,9 +89,18 @@ class Table:
         raise ValueError(f"an action is a whole number from 0 to {len(self.moves) - 1}, not {action!r}")
 
     def play(self, move: str) -> None:
+        """Makes a legal move, and the forced ones that follow it."""
         match = self.match
-        match.play(match.game.legal.index(move))
-        self._make_forced_moves(match)
+        game = match.game
+        self.played.append(move)
+        if self._is_built_in:  # The match would only check the game, and keep a record that nobody reads.
+            game.apply(move)
+            while len(legal := game.legal) == 1:
+                game.apply(legal[0])
+        else:
+            match.play(game.legal.index(move))
+            while len(game.legal) == 1:
+                match.play(0)
 
     def observe(self, seat: int) -> tuple[Observation, Mask]:
         game, encoder = self.match.game, self.encoder
@@ -89,9 +118,3 @@ class Table:
             "scores": list(self.match.game.scores),
             "ranks": ranks,
         }
-
-    @staticmethod
-    def _make_forced_moves(match: Match) -> None:
-        game = match.game
-        while len(game.legal) == 1:
-            match.play(0)

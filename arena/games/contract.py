@@ -125,6 +125,14 @@ _pack, _encode = msgpack.Packer().pack, msgspec.msgpack.Encoder().encode
 _decode_plain = msgspec.msgpack.Decoder(_plain_data(3)).decode
 
 
+_decode = msgspec.msgpack.Decoder().decode
+
+
+def as_sent(value: object) -> Any:
+    """Copies a value as the protocol would, so that tuples become lists and whoever gets it may change it."""
+    return _decode(_encode(value))
+
+
 def check_sendable(value: object, where: str) -> None:
     if not _is_surely_sendable(value):
         _search(value, where, 0)

@@ -55,16 +55,7 @@ class Match:
             raise game_failure(self.terms.variant, error) from None
 
     def start_message(self, seat: int) -> Message:
-        return {
-            "type": "start",
-            "variant": self.terms.variant,
-            "rules": self.terms.rules,
-            "seats": self.terms.seats,
-            "seat": seat,
-            "seed": bot_seed(self.fixture.secret, self.fixture.rotation, seat),
-            **({"teams": self.terms.teams} if self.terms.teams else {}),
-            **({"model": model} if self._is_checked and (model := lent_model(self.terms)) else {}),
-        }
+        return start_message(self.terms, self.fixture.secret, self.fixture.rotation, seat)
 
     @property
     def is_asked(self) -> bool:
@@ -225,6 +216,19 @@ class Match:
         """Checks those that are new. It is called before any of them can go to a bot."""
         contract.check_events(game.events[self._events_checked :])
         self._events_checked = len(game.events)
+
+
+def start_message(terms: Terms, secret: bytes, rotation: int, seat: int) -> Message:
+    return {
+        "type": "start",
+        "variant": terms.variant,
+        "rules": terms.rules,
+        "seats": terms.seats,
+        "seat": seat,
+        "seed": bot_seed(secret, rotation, seat),
+        **({"teams": terms.teams} if terms.teams else {}),
+        **({"model": model} if (model := lent_model(terms)) else {}),
+    }
 
 
 def ranks_of(

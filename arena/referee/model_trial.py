@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import Any
-
-import msgpack
 
 from arena.games import contract
 from arena.games.chance import Chance
-from arena.games.contract import Breach
+from arena.games.contract import Breach, as_sent
 from arena.games.game import Game
 from arena.games.modelling import is_replayed
 from arena.games.registry import own_traceback
@@ -137,10 +134,10 @@ class _Trial:
 
     def _request(self, game: Game, index: int, told: int) -> Request:
         terms, seat = self._terms, game.seat
-        request = Request(terms.variant, _as_sent(terms.rules), terms.seats, seat, self._rng.getrandbits(32))
-        request.teams, request.model = _as_sent(terms.teams), {"rank_by": game.rank_by}
-        request.phase, request.legal, request.view = game.phase, list(game.legal), _as_sent(game.view(seat))
-        request.history, request.events = _as_sent([game.events_for(seat), game.events_for(seat, told)])
+        request = Request(terms.variant, as_sent(terms.rules), terms.seats, seat, self._rng.getrandbits(32))
+        request.teams, request.model = as_sent(terms.teams), {"rank_by": game.rank_by}
+        request.phase, request.legal, request.view = game.phase, list(game.legal), as_sent(game.view(seat))
+        request.history, request.events = as_sent([game.events_for(seat), game.events_for(seat, told)])
         if is_replayed(type(game)):
             request.moves, request.outcomes = self._moves[:index], list(game.chance.outcomes or ())
         return request
@@ -158,16 +155,12 @@ class _Trial:
         return game
 
 
-def _as_sent(value: object) -> Any:
-    return msgpack.unpackb(msgpack.packb(value))
-
-
 def _turn(game: Game) -> tuple[int, str, list[str]]:
     return game.seat, game.phase, list(game.legal)
 
 
 def _decision(game: Game, seat: int) -> dict[str, object]:
-    view = _as_sent(game.view(seat))
+    view = as_sent(game.view(seat))
     return {"seat": game.seat, "phase": game.phase, "legal": sorted(game.legal), "view": view}
 
 

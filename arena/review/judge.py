@@ -7,8 +7,7 @@ for doing well in some guesses has also been lucky in them.
 import runpy
 from collections.abc import Sequence
 from copy import copy
-from functools import cache
-from math import inf
+from functools import cache, partial
 from random import Random
 from statistics import fmean, variance
 from types import SimpleNamespace
@@ -115,11 +114,8 @@ def _play_on(decision: Decision, moves: Sequence[str], seed: int, step: Step) ->
     leads: dict[str, list[float]] = {move: [] for move in moves}
     for _ in range(step.guesses):
         guess = model.sample()
-        guess.stop_after_hand()
         for move in moves:
-            game = guess.copy()
-            game.apply(move)
-            leads[move].append(search.play_out(game, style, request) / unit)
+            leads[move].append(search.play_out(model, guess.copy(), move, style, request) / unit)
     return leads
 
 
@@ -131,7 +127,7 @@ def _search_on(model: Model, request: Request, moves: Sequence[str], guesses: in
         guess = watched(model.sample)
         for move, tree in trees.items():
             game = watched(guess.copy)
-            payoffs[move].append(watched(tree.play_out, game, inf, move)[request.seat])
+            payoffs[move].append(watched(partial(tree.play_out, game, first=move))[request.seat])
     return payoffs
 
 

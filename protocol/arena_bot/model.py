@@ -42,7 +42,6 @@ class Model:
         if not request.phase:
             raise ValueError(f"a Model needs a decision, and seat {request.seat} has none to make")
         self._rng = request.rng
-        self._numbers = map(request.rng.getrandbits, repeat(30))
         self._is_built_in = not request.model
         self._sides = request.teams or [[seat] for seat in range(request.seats)]
         self._by_score = False
@@ -81,7 +80,7 @@ class Model:
         if move is not None:
             game.apply(move)
         if policy is None:
-            for number in self._numbers:  # This is several times quicker than `rng.choice`.
+            for number in map(self._rng.getrandbits, repeat(30)):  # This is quicker than `rng.choice`.
                 if not (legal := game.legal) or (until and until(game)):
                     break
                 game.apply(legal[number % len(legal)])

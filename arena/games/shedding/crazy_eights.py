@@ -228,7 +228,8 @@ class CrazyEights(SheddingGame):
 
     def _end_hand(self, winner: int | None) -> None:
         self.scores = tuple(
-            len(self._hands[seat]) + len(self._up[seat]) + self._down_counts[seat] for seat in range(self.seats)
+            len(self._hands[seat]) + len(self._up[seat]) + self._down_counts[seat]
+            for seat in range(self.seats)
         )
         self.legal = ()
 

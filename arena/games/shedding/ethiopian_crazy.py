@@ -21,6 +21,7 @@ NINES = frozenset("9" + suit for suit in SUITS)
 PENALTIES = dict.fromkeys(TWOS, 2) | {"AS": 5}
 SPECIAL_CARDS = frozenset({*WILDS, *PENALTIES, *SEVENS, *NINES})
 DUMPS = {f"play 7{suit}": f"dump 7{suit}" for suit in SUITS}
+SEVEN_PLAYS = frozenset(DUMPS)
 DECLARES = tuple(f"declare {suit}" for suit in SUITS)
 
 
@@ -87,7 +88,9 @@ class EthiopianCrazy(SheddingGame):
     def apply(self, move: str) -> None:
         seat = self.seat
         if move in CARD_PLAYED:
-            card, covered, hand = CARD_PLAYED[move], self._top, self._hands[seat]
+            card = CARD_PLAYED[move]
+            covered = self._top
+            hand = self._hands[seat]
             hand.remove(card)
             self._discards.append(card)
             self._top = card
@@ -143,13 +146,10 @@ class EthiopianCrazy(SheddingGame):
         self._turns_left -= 1
         playable = (ANSWERS if self._penalty else PLAYS)[self._top]
         legal = []
-        has_seven = False
         for card in self._hands[seat]:
             if card in playable:
                 legal.append(playable[card])
-                if card in SEVENS:
-                    has_seven = True
-        if has_seven and not self._wild:
+        if legal and not SEVEN_PLAYS.isdisjoint(legal) and not self._wild:
             suits = "".join(self._hands[seat])  # No rank has a suit's letter.
             for play in legal.copy():
                 if play in DUMPS and suits.count(play[-1]) > 1:

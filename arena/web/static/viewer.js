@@ -132,6 +132,7 @@
   }
 
   function writeAddress() {
+    if (location.protocol === "about:") return; // In a notebook's frame the viewer has no address.
     if (!part("problem").hidden) return; // The address still holds what the reader asked for.
     // A deal comes between two moves, so it goes by its hand.
     const isDeal = position > 0 && handStarts.includes(position);
