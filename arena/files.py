@@ -1,20 +1,17 @@
-"""What the files that arena keeps have in common: whole writes, locks and format versions.
-
-This is the one place outside process/system that depends on the system. It imports fcntl only when a lock is
-taken, so a results file at rest can be read where there is none.
-"""
+"""What the files that arena keeps have in common: whole writes and format versions."""
 
 import os
-import platform
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import TypeVar
+from urllib.parse import quote
 
 import msgspec
 
 from arena.errors import BadFile
+from arena.system.files import move_into_place
 
 
 class Versioned(msgspec.Struct):
@@ -36,69 +33,14 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
     try:
         draft.touch(mode, exist_ok=False)
         yield draft
-        _flush_to_disk(draft)
-        draft.replace(path)
+        move_into_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)
-    _flush_to_disk(path.parent)
 
 
-def _flush_to_disk(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def locked(path: Path, wait: bool = True, shared: bool = False) -> Iterator[None]:
-    """Locks a file or folder that exists. Raises BlockingIOError if told not to wait for it."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        _lock(descriptor, wait, shared)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def lock_file(path: Path) -> Iterator[None]:
-    """Holds a file that exists only as a lock, and removes it afterwards. Raises BlockingIOError."""
-    while True:
-        with path.open("a") as file:
-            _lock(file.fileno(), wait=False)
-            if os.fstat(file.fileno()).st_nlink:  # Otherwise its last holder has just removed it.
-                try:
-                    yield
-                finally:
-                    path.unlink(missing_ok=True)
-                return
-
-
-def _lock(descriptor: int, wait: bool, shared: bool = False) -> None:
-    import fcntl
-
-    fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
-
-
-def lock_bytes(file: BinaryIO, start: int, length: int, wait: bool) -> bool:
-    """Locks a part of a file as SQLite does, until it is closed. Returns False if another program has it."""
-    import fcntl
-
-    try:
-        fcntl.lockf(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB), length, start)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
-
-
-def machine_id() -> str:
-    """Names the kernel that runs us, which all containers on it share, or failing that the host."""
-    try:
-        return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-    except OSError:
-        return platform.node()
+def sqlite_uri(path: Path, options: str) -> str:
+    """Names a file for SQLite. `as_uri` would give one on a Windows share a host, which SQLite refuses."""
+    return f"file:{quote(os.fsencode(path.resolve()))}?{options}"
 
 
 def decode_versioned(content: bytes, kind: type[_Stored], newest: int, path: Path) -> _Stored:

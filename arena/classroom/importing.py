@@ -12,13 +12,13 @@ from arena.classroom.holds import conditions_of
 from arena.classroom.naming import Place
 from arena.config import Config
 from arena.errors import BadInput, MachineTrouble
-from arena.files import locked
 from arena.nursery import open_nursery
 from arena.process.host import Host
 from arena.process.install import BOTS_AT_ONCE
 from arena.registry.records import IMPORTED, Doubt, Entrant
 from arena.registry.registry import Arrival, Registry
 from arena.registry.submitting import submit
+from arena.system.files import lock_folder
 from arena.text import printable
 
 Status = Literal["entered", "unchanged", "refused", "missing", "unchecked"]
@@ -41,7 +41,7 @@ def sole_import(config: Config) -> Iterator[None]:
     config.entries.mkdir(mode=0o700, parents=True, exist_ok=True)
     with ExitStack() as held:
         try:
-            held.enter_context(locked(config.entries, wait=False))
+            held.enter_context(lock_folder(config.entries))
         except BlockingIOError:
             raise BadInput(f"another import into {config.name} is running. Wait for it to end.") from None
         yield

@@ -12,6 +12,7 @@ import typer
 from arena.cli.isolation import isolate_games
 from arena.cli.terminal import INTERRUPTED, tell
 from arena.errors import BadInput, CannotGoOn, machine_failure
+from arena.system.shell import write_unicode
 
 # Each command is the function of its name in one of these modules, with an underscore after a keyword.
 # In the order of --help.
@@ -73,6 +74,7 @@ def run() -> None:
     # The ratings' matrices are small, and idle BLAS threads would spin on the bots' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        write_unicode()
         isolate_games()
         _add_commands(sys.argv[1:2])
         gc.freeze()

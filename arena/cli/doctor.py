@@ -5,12 +5,12 @@ from collections import defaultdict
 import typer
 
 from arena.cli.terminal import print_table
-from arena.system.processes import survey_machine
+from arena.system.processes import languages, program_on_path, survey_machine
 
 
 def doctor() -> None:
     """Say what this machine offers a contest, and what to do about each gap."""
-    findings = list(survey_machine())
+    findings = [*survey_machine(), *languages(program_on_path)]
     print_table([(each.subject, each.verdict, each.found) for each in findings], ["what", "verdict", "found"])
     subjects = defaultdict(list)
     for finding in findings:

@@ -24,7 +24,7 @@ def isolate_games() -> None:
     """Gives the command's real stdout to arena's own code alone, for the rest of the process."""
     first = sys.stdout
     is_prompt = first.isatty() or getattr(first, "write_through", False)
-    real = io.BufferedWriter(io.FileIO(divert_stdout(), "w", closefd=False))
+    real = open(divert_stdout(), "wb", closefd=False)  # noqa: SIM115 (it stays open)
     others = sys.stdout
     sys.stdout = own = io.TextIOWrapper(real, first.encoding, "backslashreplace", line_buffering=is_prompt)
     shared = _SharedStdout(own, others)

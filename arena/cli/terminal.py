@@ -1,11 +1,11 @@
 """Talking to the person at the terminal: messages on stderr, and tables."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from arena.system.shell import quote, reader_has_left
 from arena.text import printable
 
 INTERRUPTED = 130
@@ -25,7 +25,9 @@ def until_reader_leaves() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if not reader_has_left(error):
+            raise
         # Python flushes stdout again as it exits, which must not fail in turn.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -39,4 +41,4 @@ def print_table(rows: Sequence[Sequence[object]], headings: Sequence[str]) -> No
 
 def command_line(*words: object) -> str:
     """Writes an arena command that can be pasted into a shell."""
-    return shlex.join(["arena", *map(str, words)])
+    return " ".join(["arena", *(quote(str(word)) for word in words)])

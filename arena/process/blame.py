@@ -58,7 +58,7 @@ def _shortage(process: Process) -> str | None:
     status, log = process.exit_status(), process.log_tail()
     if re.search(_NOT_EXECUTABLE, log):
         check_can_execute(process.host)
-    if limit := system.limit_to_blame(status, log, process.cpu_seconds(), process.memory_mb):
+    if limit := system.limit_to_blame(status, log, process.meter.cpu_seconds(), process.memory_mb):
         return f"it met a limit that arena inherited, `{limit}`. Raise that limit"
     was_killed = status in _KILLED or re.search(_CHILD_KILLED, log)
     if was_killed and system.oom_kills() > process.oom_kills_at_start:

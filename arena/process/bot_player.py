@@ -6,10 +6,9 @@ from time import perf_counter_ns
 import msgspec
 import trio
 
-from arena.process.clock import clock_for
 from arena.process.launch import PIPE_BYTES, Process
 from arena.process.replies import Cause, Forfeit, Message, ReplyReader, check_ready, unasked
-from arena.system.processes import READABLE, poller, read_pipe, write_pipe
+from arena.system.processes import READABLE, clock_for, poller, read_pipe, write_pipe
 
 PROTOCOL = 1
 EXIT_SECONDS = 1.0

@@ -1,7 +1,6 @@
 """Works out the program and the environment for a bot's command."""
 
 import os
-import shutil
 import site
 import sys
 from functools import cache
@@ -12,7 +11,7 @@ from arena.bots.bot import PYTHON
 from arena.errors import CannotGoOn
 from arena.process.host import Host
 from arena.process.replies import Cause
-from arena.system.processes import toolchain_variables
+from arena.system.processes import program_at, program_on_path, toolchain_variables
 
 _KIT_PACKAGES = ("arena", "arena_bot", "msgpack")
 
@@ -30,15 +29,17 @@ def find_program(name: str, folder: Path, host: Host) -> str:
         return sys.executable
     name = host.python if name == PYTHON else name
     if "/" in name:
-        return str(folder / name)
-    if found := shutil.which(name):
+        return str(program_at(folder / name))
+    if found := program_on_path(name):
         return str(Path(found).absolute())
     hint = f' For a file of the bot\'s own, write "./{name}".' if os.access(folder / name, os.F_OK) else ""
     raise CannotStart(f"It needs the program {name}, which is not on PATH.{hint}", name)
 
 
 def environment(program: str, scratch: Path, host: Host) -> dict[str, str]:
-    variables = ({} if host.sandbox else dict(os.environ)) | {
+    variables = {
+        **({} if host.sandbox else os.environ),
+        **toolchain_variables(),
         "PATH": os.environ.get("PATH", os.defpath),
         "HOME": str(scratch),
         "TMPDIR": str(scratch),
@@ -49,7 +50,6 @@ def environment(program: str, scratch: Path, host: Host) -> dict[str, str]:
         # The idle threads of numpy, scikit-learn and PyTorch would be charged as thinking.
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
-        **toolchain_variables(),
     }
     if site.USER_SITE in sys.path:
         # Python finds packages installed with --user through HOME, which the bot does not keep.

@@ -11,7 +11,6 @@ import trio
 
 from arena.bots.bot import Bot
 from arena.bots.snapshot import Snapshot
-from arena.files import lock_file
 from arena.process.blame import check_machine, something_is_missing
 from arena.process.command import CannotStart
 from arena.process.host import Host, Limits
@@ -26,6 +25,7 @@ from arena.process.workspace import (
     walk,
     write_manifest,
 )
+from arena.system.files import lock_file
 from arena.system.processes import core_count, disk_bytes, remove_tree
 
 BOTS_AT_ONCE = core_count() + 1

@@ -5,7 +5,7 @@ import math
 import signal
 import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -107,11 +107,6 @@ class Process:
             return f"ran out of memory (the limit is {self.memory_mb} MB) and exited with status {status}"
         return f"exited with status {status}"
 
-    def cpu_seconds(self) -> float:
-        with suppress(OSError):  # Only Linux has a clock for another process.
-            return max(self.meter.cpu_ns(), self.meter.ticked_ns()) / 1e9
-        return 0
-
     def check_files(self) -> None:
         if not (self._scratch.is_dir() and is_intact(self.host, self._folder, self._manifest)):
             raise files_lost(self.host)
@@ -160,7 +155,6 @@ async def launch(
     program = find_program(command[0], folder, host)
     manifest = {} if building else read_manifest(host, bot)
     system.lift_soft_limits()
-    inherit = inherit or {}
     async with AsyncExitStack() as cleanup:
         scratch = cleanup.enter_context(scratch_folder(host))
         guards = system.confinement(
@@ -174,10 +168,10 @@ async def launch(
             start = system.start_group(
                 [program, *command[1:]],
                 folder,
-                environment(program, scratch, host) | {name: str(fd) for name, fd in inherit.items()},
+                environment(program, scratch, host),
                 confine=confine,
                 core=core,
-                inherit=tuple(inherit.values()),
+                inherit=inherit or {},
                 log_stdout=building,
             )
             try:
@@ -228,7 +222,7 @@ def _private_paths(host: Host) -> tuple[Path, ...]:
 
 def _not_runnable(name: str, error: OSError) -> CannotStart:
     message = (
-        f"{name} cannot be run: {error.strerror}. It must be a program for this machine, or a script "
-        "whose first line is #! and the path of an interpreter."
+        f"{name} cannot be run: {error.strerror}. It must be a program for this machine or, except on "
+        "Windows, a script whose first line is #! and the path of an interpreter."
     )
     return CannotStart(message, name, "wrong_format" if error.errno == errno.ENOEXEC else None)

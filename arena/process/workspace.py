@@ -12,8 +12,8 @@ from pathlib import Path
 
 from arena.bots.bot import Bot
 from arena.errors import MachineTrouble
-from arena.files import locked
 from arena.process.host import Host
+from arena.system.files import lock_folder
 from arena.system.processes import is_noexec, is_own, join_folder, remove_tree, user_id
 
 _PREFIX = "arena-run-"
@@ -100,7 +100,7 @@ def workspace() -> Iterator[str]:
     """Makes a workspace and locks it, so that a later run can tell one that was abandoned, and remove it."""
     _remove_abandoned()
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
-    with locked(folder):
+    with lock_folder(folder):
         try:
             make_folders(str(folder))
             yield str(folder)
@@ -156,5 +156,5 @@ def _remove_abandoned() -> None:
         with suppress(OSError):
             # `bots` is made under the lock, so a folder without it may be one that is just starting.
             if is_own(folder) and not folder.is_symlink() and (folder / "bots").exists():
-                with locked(folder, wait=False):
+                with lock_folder(folder):
                     remove_tree(folder)

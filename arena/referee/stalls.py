@@ -46,7 +46,7 @@ def _check_for_hang(report: Path) -> None:
 
 
 def _check_for_freeze(stacks: Path) -> None:
-    entries = stacks.read_text(errors="replace").split("Timeout (")[1:]
+    entries = stacks.read_text("ascii", "replace").split("Timeout (")[1:]
     if len(entries) <= watch.SECONDS:
         return
     for thread in entries[-2].split("\n\n"):  # The last entry may be only half written.

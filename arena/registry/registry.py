@@ -8,7 +8,6 @@ import os.path
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from shlex import quote
 from typing import NamedTuple
 
 import msgspec
@@ -24,6 +23,7 @@ from arena.registry.listing import listed_bots
 from arena.registry.records import ANY_CONTEST, DAY, ContestState, Entrant, Lateness, Version
 from arena.registry.versions import as_stored, is_set_aside, stored_snapshots
 from arena.results.store import open_store
+from arena.system.shell import quote
 from arena.text import suggestion
 
 KEPT_VERSIONS = 20

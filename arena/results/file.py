@@ -11,9 +11,10 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import BadFile, BadInput, CannotGoOn, RunInProgress
-from arena.files import check_format, lock_file, locked, machine_id, replacing
+from arena.files import check_format, replacing, sqlite_uri
 from arena.results.logs import begin_log, guarded
 from arena.results.schema import APPLICATION_ID, FORMAT, SCHEMA, format_of, migrate
+from arena.system.files import is_locked, lock_file, machine_id, move_into_place
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -41,7 +42,7 @@ def create(path: Path, setup: str) -> None:
         db.execute("INSERT INTO tournament (setup) VALUES (?)", (setup,))
         db.commit()
     _move_logs_aside(path)
-    draft.replace(path)
+    move_into_place(draft, path)
 
 
 @contextmanager
@@ -131,15 +132,12 @@ def _refuse_other_machine(path: Path) -> None:
     """Raises RunInProgress if a run elsewhere has the file. Users of SQLite's log must share memory."""
     with suppress(FileNotFoundError, PermissionError):
         machine, _, name = _machine_note(path).read_text("utf-8", "replace").partition(" ")
-        if name and machine != machine_id():
-            try:
-                with locked(_beside(path, ".lock"), wait=False, shared=True):
-                    pass  # Nobody holds the lock, so the note is from a run that was killed.
-            except BlockingIOError:
-                raise RunInProgress(
-                    f"a run on another machine, {name}, is playing into {path}, and using it from here could "
-                    "damage it. Run this command there, or use a copy that `arena backup` has made there."
-                ) from None
+        # If nobody holds the lock, the note is from a run that was killed.
+        if name and machine != machine_id() and is_locked(_beside(path, ".lock")):
+            raise RunInProgress(
+                f"a run on another machine, {name}, is playing into {path}, and using it from here could "
+                "damage it. Run this command there, or use a copy that `arena backup` has made there."
+            )
 
 
 def move_aside(path: Path) -> Path:
@@ -184,7 +182,7 @@ def _beside(path: Path, suffix: str) -> Path:
 
 def _open(path: Path, cleanup: ExitStack) -> sqlite3.Connection:
     # A reader too opens it for writing where it may, as only then can SQLite recover from a killed run.
-    db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, timeout=_BUSY_SECONDS)
+    db = sqlite3.connect(sqlite_uri(path, "mode=rw"), uri=True, timeout=_BUSY_SECONDS)
     return cleanup.enter_context(closing(db))
 
 

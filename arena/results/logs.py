@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from arena.errors import BadFile
-from arena.files import lock_bytes
+from arena.files import sqlite_uri
+from arena.system.files import lock_bytes
 
 Lasting = Callable[[sqlite3.Connection], Sequence[Iterable[object]]]
 """Reads the lists in a file that only ever grow at their ends. They tell it from any other file."""
@@ -104,7 +105,7 @@ def _check(path: Path, lasting: Lasting) -> None:
 def _lock_others_out(file: BinaryIO) -> bool:
     """Takes SQLite's locks until the file is closed. Returns False if a program is using the file."""
     # Checks take turns on a byte that SQLite never locks, so that none mistakes another for such a program.
-    return lock_bytes(file, 0, 1, wait=True) and lock_bytes(file, *_SQLITE_LOCKS, wait=False)
+    return lock_bytes(file, sum(_SQLITE_LOCKS), 1, wait=True) and lock_bytes(file, *_SQLITE_LOCKS, wait=False)
 
 
 def _logs_fit(copy: Path, lasting: Lasting) -> bool:
@@ -113,7 +114,7 @@ def _logs_fit(copy: Path, lasting: Lasting) -> bool:
     if "-wal" in logs and not _wal_follows(header, logs["-wal"]):
         return False
     # SQLite reads a file that is called immutable without its logs.
-    with closing(sqlite3.connect(f"{copy.as_uri()}?immutable=1", uri=True)) as db:
+    with closing(sqlite3.connect(sqlite_uri(copy, "immutable=1"), uri=True)) as db:
         # A program that was killed while it wrote to the file left one that only its own log makes sound.
         was_sound = _is_sound(db)
         before = [_digest(rows) for rows in lasting(db)] if was_sound else []

@@ -16,19 +16,17 @@ from arena.process.host import Host
 from arena.process.workspace import workspace
 from arena.registry.contests import rounds_to
 from arena.registry.listing import Candidate, listed_bots
-from arena.system.processes import FAIR_CLOCK, missing_guards
+from arena.system.processes import missing_guards, shortcomings
 from arena.text import shortened
 
 
 @contextmanager
 def open_host(config: Config, warn: Warn, pin: bool = True, memory_mb: int | None = None) -> Iterator[Host]:
     """Says what the system lacks, and yields a host whose workspace goes at the end."""
-    if config.sandbox != "off" and (missing := "; ".join(missing_guards())):
-        if config.sandbox == "strict":
-            raise CannotGoOn(f'sandbox = "strict", but this system lacks these guards: {missing}')
-        warn(f"bots run without these guards, which this system lacks: {missing}")
-    if not FAIR_CLOCK:
-        warn("this system does not say how long a bot waited for a CPU, so bots are charged wall time")
+    if config.sandbox == "strict" and (missing := "; ".join(missing_guards())):
+        raise CannotGoOn(f'sandbox = "strict", but this system lacks these guards: {missing}')
+    for shortcoming in shortcomings(config.sandbox != "off"):
+        warn(shortcoming)
     if config.python:
         _check_python(config)
     with workspace() as folder:

@@ -3,7 +3,6 @@
 import math
 import os
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -13,14 +12,14 @@ from arena.system.linux.meter import current_core
 
 def core_count() -> int:
     """Counts the cores that we can keep busy. A container sees all of them, whatever its quota."""
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0))
     return min(allowed, math.ceil(cpu_quota() or allowed))
 
 
 @contextmanager
 def claimed_core(wanted: bool) -> Iterator[int | None]:
     """Claims a core that we are allowed and that no other table on this machine has, if there is one."""
-    if not wanted or sys.platform != "linux":
+    if not wanted:
         yield None
         return
     # The scheduler has put us on an idle core if there was one, so try that first.
@@ -37,18 +36,13 @@ def claimed_core(wanted: bool) -> Iterator[int | None]:
     yield None
 
 
-def pin_thread(core: int | None) -> None:
-    if core is not None:
-        os.sched_setaffinity(0, {core})
-
-
 @contextmanager
 def thread_pinned(core: int | None) -> Iterator[None]:
     if core is None:
         yield
         return
     allowed = os.sched_getaffinity(0)
-    pin_thread(core)
+    os.sched_setaffinity(0, {core})
     # As a batch thread it does not cut in on the bot that has just answered, which is a little faster.
     _change_policy(os.SCHED_OTHER, os.SCHED_BATCH)
     try:

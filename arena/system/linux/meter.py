@@ -79,9 +79,11 @@ class GroupMeter:
                 total += time.clock_gettime_ns(_cpu_clock(pid)) + reaped
         return total
 
-    def ticked_ns(self) -> int:
-        """Returns the leader's CPU time as `ulimit -t` counts it, which on a busy machine is far more."""
-        return time.clock_gettime_ns(_cpu_clock(self._leader, _TICKED))
+    def cpu_seconds(self) -> float:
+        """Returns its CPU time as `ulimit -t` may count it, which on a busy machine is far more."""
+        with suppress(OSError):
+            return max(self.cpu_ns(), time.clock_gettime_ns(_cpu_clock(self._leader, _TICKED))) / 1e9
+        return 0
 
     def footprint(self) -> tuple[int, int] | None:
         """Returns the bytes that it shares with no other program, and its threads, if the system says."""

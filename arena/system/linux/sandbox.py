@@ -4,23 +4,21 @@ import ctypes
 import os
 import resource
 import struct
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.system.limits import MAX_OPEN_FILES, MAX_SCRATCH_MB, MAX_THREADS, MB, SPARE_TASKS
 from arena.system.linux import landlock, runtime, seccomp, usage
 from arena.system.linux.landlock import Access
 
 # The kernel's limit counts memory that is reserved and never used. So it is only a backstop, with this
 # much to spare and room for every thread's stack, and usage.py holds a bot to the real one.
 RESERVE_MB = 256
-# Likewise for a burst of forks between two looks. The kernel counts all of the user's threads.
-SPARE_TASKS = 4096
 
-_USUAL_STACK_BYTES = 8 * usage.MB
+_USUAL_STACK_BYTES = 8 * MB
 _PR_SET_NO_NEW_PRIVS = 38
 _CAPABILITY_HEADER = struct.pack("=Ii", 0x20080522, 0)  # version 3, this process
 _NO_CAPABILITIES = bytes(24)
@@ -88,10 +86,8 @@ def confinement(
     could hang, so all the work is done here and it only makes system calls.
     """
     readable, writable, private = _resolved(readable), _resolved(writable), _resolved_once(tuple(private))
-    steps: list[Callable[[], None]] = []
+    steps: list[Callable[[], None]] = [_drop_privileges]
     with ExitStack() as stack:
-        if sys.platform == "linux":
-            steps.append(_drop_privileges)
         if landlock.version():
             ruleset = stack.enter_context(landlock.ruleset(_rules(program, readable, writable, private)))
             steps.append(partial(landlock.enforce, ruleset))
@@ -137,16 +133,13 @@ def _rules(
 def _limits(memory_mb: int) -> Iterator[tuple[int, int]]:
     wanted = {
         resource.RLIMIT_CORE: 0,
-        resource.RLIMIT_FSIZE: usage.MAX_SCRATCH_MB * usage.MB,
-        resource.RLIMIT_NOFILE: usage.MAX_OPEN_FILES,
+        resource.RLIMIT_FSIZE: MAX_SCRATCH_MB * MB,
+        resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
     }
     if usage.available():
         wanted[resource.RLIMIT_NPROC] = usage.tasks_on_machine() + SPARE_TASKS
-    if sys.platform == "linux":
-        # Last, because the fork of a large referee can allocate nothing once this is set.
-        wanted[resource.RLIMIT_DATA] = (
-            memory_mb + RESERVE_MB
-        ) * usage.MB + usage.MAX_THREADS * _stack_bytes()
+    # This comes last, because the fork of a large referee can allocate nothing once it is set.
+    wanted[resource.RLIMIT_DATA] = (memory_mb + RESERVE_MB) * MB + MAX_THREADS * _stack_bytes()
     for kind, most in wanted.items():
         _, ceiling = resource.getrlimit(kind)
         yield kind, most if ceiling == resource.RLIM_INFINITY else min(most, ceiling)

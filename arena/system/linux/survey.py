@@ -1,22 +1,19 @@
-"""What this machine offers a contest, and what to do about each gap."""
+"""What a Linux machine offers a contest, and what to do about each gap."""
 
+import os
 import resource
-import shutil
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
+from arena.system.limits import MAX_OPEN_FILES, MAX_THREADS, MB, SPARE_TASKS
 from arena.system.linux import cgroup, landlock, sandbox, seccomp
 from arena.system.linux.cores import core_count
 from arena.system.linux.meter import FAIR_CLOCK
-from arena.system.linux.usage import MAX_OPEN_FILES, MAX_SCRATCH_MB, MAX_THREADS, MB
-from arena.system.posix.folders import is_noexec
+from arena.system.survey import WALL_TIME, Finding, memory, note_if, temporary_folder
 
 # What two bots may use under the default limits. There is about one table for each core.
-_TABLE_MB = 2 * 512
 _TABLE_TASKS = 2 * MAX_THREADS
 
 # Each limit that bots inherit: its flag and unit in the shell's ulimit, and the least that is no obstacle.
@@ -27,17 +24,9 @@ _ULIMITS = (
     ("file size", resource.RLIMIT_FSIZE, "-f", 1024, None),
     ("stack size", resource.RLIMIT_STACK, "-s", 1024, 8 * MB),
     ("open files", resource.RLIMIT_NOFILE, "-n", 1, MAX_OPEN_FILES),
-    ("processes", resource.RLIMIT_NPROC, "-u", 1, sandbox.SPARE_TASKS),
+    ("processes", resource.RLIMIT_NPROC, "-u", 1, SPARE_TASKS),
 )
-_LANGUAGES = {"JavaScript": "node", "C": "cc", "C++": "c++", "Java": "javac", "Rust": "rustc"}
-
-
-class Finding(NamedTuple):
-    subject: str
-    verdict: Literal["ok", "note", "problem"]
-    """A problem stops a contest of other people's bots, or makes it unfair. A note limits only some bots."""
-    found: str
-    advice: str = ""
+_NOEXEC = 8  # This is ST_NOEXEC of <sys/statvfs.h>, which some builds of Python leave out.
 
 
 def survey_machine() -> Iterator[Finding]:
@@ -46,9 +35,8 @@ def survey_machine() -> Iterator[Finding]:
     yield _clock()
     yield _cores()
     yield from _room()
-    yield _temporary_folder()
+    yield temporary_folder(core_count(), is_noexec)
     yield from _inherited_limits()
-    yield from _languages()
 
 
 def _guards() -> Iterator[Finding]:
@@ -90,7 +78,7 @@ def _clock() -> Finding:
     if FAIR_CLOCK:
         return Finding("clock", "ok", "a wait for a CPU is not charged")
     advice = "Keep the machine idle and move_ms generous, or use a Linux kernel with CONFIG_SCHED_INFO."
-    return Finding("clock", "note", "bots are charged wall time, so a busy machine costs them", advice)
+    return Finding("clock", "note", WALL_TIME, advice)
 
 
 def _cores() -> Finding:
@@ -99,27 +87,10 @@ def _cores() -> Finding:
 
 
 def _room() -> Iterator[Finding]:
-    if (memory := cgroup.available_memory()) is not None:
-        found, wanted = f"{memory // MB:,} MB free", _TABLE_MB * core_count()
-        advice = f"Two bots on each core may use {wanted:,} MB. Add memory, or lower --workers or memory_mb."
-        yield _note_if(memory < wanted * MB, "memory", found, advice)
+    yield from memory(cgroup.available_memory(), core_count())
     if (tasks := cgroup.available_tasks()) is not None:
         advice = "Raise pids.max (Docker's --pids-limit, systemd's TasksMax), or lower --workers."
-        yield _note_if(tasks < _TABLE_TASKS * core_count(), "threads", f"room for {tasks:,} more", advice)
-
-
-def _temporary_folder() -> Finding:
-    subject = "temporary folder"
-    try:
-        folder = Path(tempfile.gettempdir())
-    except FileNotFoundError:
-        return Finding(subject, "problem", "none can be written to", "Set TMPDIR to a folder of your own.")
-    if sys.platform == "linux" and is_noexec(folder):
-        advice = "Set TMPDIR to a folder on a file system that is mounted without noexec."
-        return Finding(subject, "problem", f"{folder} is noexec, so a compiled bot cannot run", advice)
-    free, wanted = shutil.disk_usage(folder).free // MB, 2 * MAX_SCRATCH_MB * core_count()
-    advice = f"Two bots on each core may write {wanted:,} MB. Make room, or set TMPDIR to a larger disk."
-    return _note_if(free < wanted, subject, f"{folder}, {free:,} MB free", advice)
+        yield note_if(tasks < _TABLE_TASKS * core_count(), "threads", f"room for {tasks:,} more", advice)
 
 
 def _inherited_limits() -> Iterator[Finding]:
@@ -136,13 +107,17 @@ def _inherited_limits() -> Iterator[Finding]:
     yield from low or [Finding("inherited limits", "ok", "none is low")]
 
 
-def _languages() -> Iterator[Finding]:
-    yield Finding("Python", "ok", f"{sys.executable} ({sys.version.split()[0]})")
-    for language, program in _LANGUAGES.items():
-        path = shutil.which(program)
-        advice = f"For bots in {language}, install {program} and put it on PATH."
-        yield _note_if(not path, language, path or f"{program} is not on PATH", advice)
+def is_noexec(folder: Path) -> bool:
+    return bool(os.statvfs(folder).f_flag & _NOEXEC)
 
 
-def _note_if(lacking: bool, subject: str, found: str, advice: str) -> Finding:
-    return Finding(subject, "note", found, advice) if lacking else Finding(subject, "ok", found)
+def shortcomings(sandboxed: bool) -> list[str]:
+    """Lists what to warn of before bots are run."""
+    warnings = []
+    if sandboxed and (missing := "; ".join(sandbox.missing_guards())):
+        warnings.append(f"bots run without these guards, which this system lacks: {missing}")
+    if not FAIR_CLOCK:
+        warnings.append(
+            "this system does not say how long a bot waited for a CPU, so bots are charged wall time"
+        )
+    return warnings

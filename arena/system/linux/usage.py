@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import resource
 import stat
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,15 +11,20 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from arena.system.limits import (
+    MAX_OPEN_FILES,
+    MAX_PROCESSES,
+    MAX_SCRATCH_FILES,
+    MAX_SCRATCH_MB,
+    MAX_THREADS,
+    MB,
+    Measure,
+    first_breach,
+    megabytes,
+)
+from arena.system.linux import cgroup
 from arena.system.posix.folders import disk_bytes
-
-MAX_PROCESSES = 64
-MAX_THREADS = 256
-MAX_OPEN_FILES = 1024
-MAX_SCRATCH_MB = 256
-MAX_SCRATCH_FILES = 4096
-
-MB = 1 << 20
+from arena.system.posix.ulimits import soft_limit
 
 _GONE = (FileNotFoundError, ProcessLookupError)
 _FIGURE = re.compile(rb"^(\w+):\s+(\d+)", re.M)
@@ -51,26 +57,31 @@ def tasks_on_machine() -> int:
     return int(Path("/proc/loadavg").read_bytes().split()[3].partition(b"/")[2])
 
 
+def spare_tasks() -> int | None:
+    """Returns how many more threads and processes this user may start, if that is limited."""
+    limits = [cgroup.available_tasks()]
+    if os.getuid() != 0 and available() and (most := soft_limit(resource.RLIMIT_NPROC)) < float("inf"):
+        limits.append(int(most) - tasks_on_machine())
+    return min((limit for limit in limits if limit is not None), default=None)
+
+
 def breach(pids: Sequence[int], scratch: Path, memory_mb: int) -> str | None:
     """Says which limit these processes are over, as a clause for the bot's author, or returns None."""
     if not available():
         return None
     try:
-        for used, limit, what, unit in _measures(pids, scratch, memory_mb):
-            if used > limit:
-                return f"it used {what.format(used)}, over the limit of {limit}{unit}"
+        return first_breach(_measures(pids, scratch, memory_mb))
     except _Hidden as hidden:
         return str(hidden)
-    return None
 
 
-def _measures(pids: Sequence[int], scratch: Path, memory_mb: int) -> Iterator[tuple[int, int, str, str]]:
+def _measures(pids: Sequence[int], scratch: Path, memory_mb: int) -> Iterator[Measure]:
     """Yields each use with its limit. A count precedes the work that it bounds, so no bot can slow us."""
     yield len(pids), MAX_PROCESSES, "{} processes", ""
     processes = {pid: process for pid in pids if (process := _process(pid))}
     yield sum(p.status[b"Threads"] for p in processes.values()), MAX_THREADS, "{} threads", ""
 
-    yield _megabytes(_memory(processes, memory_mb * MB)), memory_mb, "{} MB of memory", " MB"
+    yield megabytes(_memory(processes, memory_mb * MB)), memory_mb, "{} MB of memory", " MB"
 
     opened = [file for process in processes.values() for file in _open_files(process)]
     yield len(opened), MAX_OPEN_FILES, "{} open files", ""
@@ -80,11 +91,7 @@ def _measures(pids: Sequence[int], scratch: Path, memory_mb: int) -> Iterator[tu
     yield len(named), MAX_SCRATCH_FILES, "{} or more files in TMPDIR", ""
     sizes = _deleted_maps(list(processes.values()), scratch)
     sizes |= {file.st_ino: disk_bytes(file) for file in named + deleted}
-    yield _megabytes(sum(sizes.values())), MAX_SCRATCH_MB, "{} MB of space in TMPDIR", " MB"
-
-
-def _megabytes(size: int) -> int:
-    return -(-size // MB)
+    yield megabytes(sum(sizes.values())), MAX_SCRATCH_MB, "{} MB of space in TMPDIR", " MB"
 
 
 def _read(path: Path) -> bytes:

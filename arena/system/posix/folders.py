@@ -8,8 +8,6 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-_NOEXEC = 8  # This is ST_NOEXEC of <sys/statvfs.h>, which some builds of Python leave out.
-
 
 def user_id() -> int:
     return os.getuid()
@@ -17,10 +15,6 @@ def user_id() -> int:
 
 def is_own(folder: Path) -> bool:
     return folder.lstat().st_uid == user_id()
-
-
-def is_noexec(folder: Path) -> bool:
-    return bool(os.statvfs(folder).f_flag & _NOEXEC)
 
 
 def disk_bytes(file: os.stat_result) -> int:

@@ -8,11 +8,10 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import trio
-
-from arena.system.linux.cores import pin_thread
 
 _PR_SET_CHILD_SUBREAPER = 36
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -30,12 +29,17 @@ class ProcessGroup:
 
     def status(self) -> int | None:
         """Returns the leader's exit status, which is negative for a signal, or None while it runs."""
-        if self._reaped or not hasattr(os, "waitid"):  # macOS before Python 3.13 cannot look without reaping.
-            status = self._child.poll()
-            self._reaped = self._reaped or status is not None
-            return status
+        if not self._reaped and not hasattr(os, "waitid"):
+            # macOS before Python 3.13 gives a status only by reaping, so the descendants are ended first.
+            if not _is_zombie(self.leader):
+                return None
+            self.kill()
+            self._reaped = True
+        if self._reaped:
+            return self._child.poll()
         result = os.waitid(os.P_PID, self.leader, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-        if result is None:
+        # macOS also reports a child that is only stopped.
+        if result is None or result.si_code not in (os.CLD_EXITED, os.CLD_KILLED, os.CLD_DUMPED):
             return None
         return result.si_status if result.si_code == os.CLD_EXITED else -result.si_status
 
@@ -76,17 +80,14 @@ async def start_group(
     *,
     confine: Callable[[], None] | None,
     core: int | None,
-    inherit: Sequence[int],
+    inherit: Mapping[str, int],
     log_stdout: bool,
 ) -> AsyncIterator[ProcessGroup]:
-    """Runs a bot's program for the length of the block. `confine` is what `confinement` yields."""
+    """Runs a bot's program for the length of the block. `confine` is what `confinement` yields.
 
-    def before_exec() -> None:
-        attach()
-        pin_thread(core)
-        if confine:
-            confine()
-
+    Each descriptor in `inherit` is passed on, with its number in that environment variable.
+    """
+    pin = None if core is None else partial(os.sched_setaffinity, 0, {core})
     with ExitStack() as ours:
         with ExitStack() as theirs:
             our_ends, (stdin, stdout, stderr) = _pipes(ours, theirs)
@@ -97,10 +98,10 @@ async def start_group(
                 stdout=stderr if log_stdout else stdout,
                 stderr=stderr,
                 cwd=folder,
-                env=variables,
-                pass_fds=inherit,
+                env={**variables, **{name: str(descriptor) for name, descriptor in inherit.items()}},
+                pass_fds=tuple(inherit.values()),
                 start_new_session=True,
-                preexec_fn=before_exec,
+                preexec_fn=_before_exec(attach, pin, confine),
             )
         group = ProcessGroup(child, our_ends)
         try:
@@ -129,6 +130,22 @@ async def run_helper(command: Sequence[str], stdin: bytes, variables: Mapping[st
     return done.returncode, done.stdout
 
 
+def _is_zombie(pid: int) -> bool:
+    import psutil  # Linux does without it.
+
+    return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def _before_exec(*steps: Callable[[], None] | None) -> Callable[[], None] | None:
+    """Joins the steps into a `preexec_fn`. macOS has none, and there no Python may run in a fork."""
+
+    def take_steps() -> None:
+        for step in filter(None, steps):
+            step()
+
+    return take_steps if any(steps) else None
+
+
 def _pipes(ours: ExitStack, theirs: ExitStack) -> tuple[list[int], list[int]]:
     our_ends, their_ends = [], []
     for we_write in (True, False, False):
@@ -143,7 +160,7 @@ def _pipes(ours: ExitStack, theirs: ExitStack) -> tuple[list[int], list[int]]:
 
 
 @contextmanager
-def _lifeline() -> Iterator[Callable[[], None]]:
+def _lifeline() -> Iterator[Callable[[], None] | None]:
     """Yields a function that a new session leader calls before exec, to tie its group to our life.
 
     A pipe can be set to signal a process group when its other end closes, and the signal can be SIGKILL.
@@ -151,7 +168,7 @@ def _lifeline() -> Iterator[Callable[[], None]]:
     parent-death signal, this reaches the child's children, and the child cannot turn it off.
     """
     if _prctl is None:
-        yield lambda: None
+        yield None
         return
     ends = os.pipe()
 

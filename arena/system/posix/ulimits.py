@@ -1,6 +1,5 @@
 """The limits that arena inherits from its shell or service, and passes on to every bot."""
 
-import os
 import re
 import resource
 from contextlib import suppress
@@ -8,7 +7,7 @@ from functools import cache
 from signal import SIGABRT, SIGSEGV, SIGXFSZ
 from typing import NamedTuple
 
-from arena.system.linux import cgroup, usage
+from arena.system import limits
 
 # A log names a signal when a compiler or a shell reports how its own child ended.
 _ANY_LACK_OF_MEMORY = r"memory|allocat|map segment|new thread|signal (6|11) "
@@ -29,14 +28,14 @@ class _Need(NamedTuple):
 
 
 def _needs(memory_mb: int) -> list[_Need]:
-    memory, scratch = memory_mb * usage.MB, usage.MAX_SCRATCH_MB * usage.MB
+    memory, scratch = memory_mb * limits.MB, limits.MAX_SCRATCH_MB * limits.MB
     return [
-        _Need(resource.RLIMIT_AS, "-v", memory + 512 * usage.MB, _ANY_LACK_OF_MEMORY, (SIGABRT, SIGSEGV)),
+        _Need(resource.RLIMIT_AS, "-v", memory + 512 * limits.MB, _ANY_LACK_OF_MEMORY, (SIGABRT, SIGSEGV)),
         _Need(resource.RLIMIT_AS, "-v", float("inf"), _LACK_OF_ADDRESSES),
-        _Need(resource.RLIMIT_DATA, "-d", memory + 256 * usage.MB, _ANY_LACK_OF_MEMORY, (SIGABRT, SIGSEGV)),
-        _Need(resource.RLIMIT_STACK, "-s", 8 * usage.MB, r"stack overflow|signal 11 ", (SIGSEGV,)),
+        _Need(resource.RLIMIT_DATA, "-d", memory + 256 * limits.MB, _ANY_LACK_OF_MEMORY, (SIGABRT, SIGSEGV)),
+        _Need(resource.RLIMIT_STACK, "-s", 8 * limits.MB, r"stack overflow|signal 11 ", (SIGSEGV,)),
         _Need(resource.RLIMIT_FSIZE, "-f", scratch, r"too large|file size limit", (SIGXFSZ,)),
-        _Need(resource.RLIMIT_NOFILE, "-n", usage.MAX_OPEN_FILES, r"too many open files"),
+        _Need(resource.RLIMIT_NOFILE, "-n", limits.MAX_OPEN_FILES, r"too many open files"),
     ]
 
 
@@ -49,29 +48,21 @@ def lift_soft_limits() -> None:
             resource.setrlimit(kind, (resource.getrlimit(kind)[1],) * 2)
 
 
-def _limit_of(kind: int) -> float:
+def soft_limit(kind: int) -> float:
     soft, _ = resource.getrlimit(kind)
     return float("inf") if soft == resource.RLIM_INFINITY else soft
 
 
 def most_open_files() -> float:
-    return _limit_of(resource.RLIMIT_NOFILE)
-
-
-def spare_tasks() -> int | None:
-    """Returns how many more threads and processes this user may start, if that is limited."""
-    limits = [cgroup.available_tasks()]
-    if os.getuid() != 0 and usage.available() and (most := _limit_of(resource.RLIMIT_NPROC)) < float("inf"):
-        limits.append(int(most) - usage.tasks_on_machine())
-    return min((limit for limit in limits if limit is not None), default=None)
+    return soft_limit(resource.RLIMIT_NOFILE)
 
 
 def limit_to_blame(status: int | None, log: str, cpu_seconds: float, memory_mb: int) -> str | None:
     """Finds an inherited limit that is lower than a bot was promised, and that explains how it ended."""
-    if cpu_seconds >= _NEARLY * _limit_of(resource.RLIMIT_CPU):
+    if cpu_seconds >= _NEARLY * soft_limit(resource.RLIMIT_CPU):
         return "ulimit -t"
     for need in _needs(memory_mb):
         shows_signs = -(status or 0) in need.signals or re.search(need.signs, log, re.IGNORECASE)
-        if shows_signs and _limit_of(need.kind) < need.least:
+        if shows_signs and soft_limit(need.kind) < need.least:
             return f"ulimit {need.flag}"
     return None

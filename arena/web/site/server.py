@@ -1,7 +1,6 @@
 """Runs the whole site: the pages, the checks and the tournament."""
 
 import gc
-import os
 import socket
 import sys
 from collections.abc import Callable
@@ -125,7 +124,7 @@ async def keep_serving(app: Any, listener: socket.socket, warn: Warn) -> None:
     settings.include_server_header = False
     settings.backlog = _BACKLOG
     while True:
-        settings.bind = [f"fd://{os.dup(listener.fileno())}"]  # Hypercorn closes the one that it is given.
+        settings.bind = [f"fd://{listener.dup().detach()}"]  # Hypercorn closes the one that it is given.
         try:
             await hypercorn.trio.serve(app, settings)
         except Exception as error:

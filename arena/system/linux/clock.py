@@ -6,34 +6,12 @@ referee, between short waits, look at whether the bot is sleeping or queuing for
 
 from time import perf_counter_ns
 
-from arena.system.processes import FAIR_CLOCK, GroupMeter, Thread, own_wait_ns
+from arena.system.linux.meter import FAIR_CLOCK, GroupMeter, Thread, own_wait_ns
+from arena.system.wall_clock import WallClock
 
 _CHILD_CHECK_INTERVAL = 20_000_000
-_STOPPED, _STOPPED_BY_WALL_CLOCK = 20_000_000, 1_000_000_000
+_STOPPED = 20_000_000
 _CPU_TOLERANCE = 200_000
-
-
-class WallClock:
-    """For systems that do not say more."""
-
-    def __init__(self) -> None:
-        self.began = 0
-
-    def excuse(self, duration: int) -> None:
-        """Leaves out time for which the referee held the bot up."""
-        self.began += duration
-
-    def was_stopped(self, lateness: int) -> bool:
-        """Tells whether the referee woke so late that it, or the machine, must have been suspended."""
-        return lateness > _STOPPED_BY_WALL_CLOCK
-
-    def so_far(self, silent_until: int) -> int:
-        """Returns the least that the move will be charged, given no answer at `silent_until`."""
-        return silent_until - self.began
-
-    def stop(self, answered_by: int) -> int:
-        """Returns the move's charge, given that the answer came no later than `answered_by`."""
-        return min(perf_counter_ns(), answered_by) - self.began
 
 
 class FairClock(WallClock):

@@ -1,0 +1,139 @@
+"""Stands in for all that only Linux has, on Windows and macOS.
+
+There is no sandbox, and bots are charged wall time. Their memory, processes and threads are still watched,
+so that an author meets those limits before the server does.
+"""
+
+import os
+import platform
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from typing import TypeVar
+
+import psutil
+
+from arena.system import limits, survey
+from arena.system.wall_clock import WallClock
+
+FAIR_CLOCK = False
+GroupMembers = Mapping[int, Sequence[int]]
+
+_SYSTEM = {"Darwin": "macOS"}.get(platform.system(), platform.system())
+_T = TypeVar("_T")
+
+
+class GroupMeter:
+    """Measures a process and its descendants."""
+
+    def __init__(self, leader: int) -> None:
+        self._leader = leader
+        self._members: list[int] = []
+
+    def find_members(self, members: GroupMembers) -> list[int]:
+        self._members = [self._leader]
+        with suppress(psutil.Error):
+            self._members += [child.pid for child in psutil.Process(self._leader).children(recursive=True)]
+        return self._members
+
+    def cpu_seconds(self) -> float:
+        return sum(_of_each([self._leader], lambda process: sum(process.cpu_times()[:2])))
+
+    def footprint(self) -> tuple[int, int] | None:
+        """Returns the bytes that it has in memory, and its threads, unless it has gone."""
+        members = self._members or self.find_members({})
+        memory = _resident(members)
+        return (memory, sum(_of_each(members, psutil.Process.num_threads))) if memory else None
+
+
+def find_group_members() -> GroupMembers:
+    """Returns nothing, since each meter here finds its own."""
+    return {}
+
+
+def clock_for(meter: GroupMeter) -> WallClock:
+    return WallClock()
+
+
+def breach(pids: Sequence[int], scratch: Path, memory_mb: int) -> str | None:
+    """Says which limit these processes are over, as a clause for the bot's author, or returns None."""
+    memory = _resident(pids)
+    if memory > memory_mb * limits.MB:
+        # That counted shared libraries too. The exact figure is slow to get.
+        memory = sum(_of_each(pids, lambda process: process.memory_full_info().uss))
+    return limits.first_breach(
+        [
+            (len(pids), limits.MAX_PROCESSES, "{} processes", ""),
+            (sum(_of_each(pids, psutil.Process.num_threads)), limits.MAX_THREADS, "{} threads", ""),
+            (limits.megabytes(memory), memory_mb, "{} MB of memory", " MB"),
+        ]
+    )
+
+
+def _resident(pids: Sequence[int]) -> int:
+    return sum(_of_each(pids, lambda process: process.memory_info().rss))
+
+
+def _of_each(pids: Sequence[int], figure: Callable[[psutil.Process], _T]) -> Iterator[_T]:
+    for pid in pids:
+        with suppress(psutil.Error):
+            yield figure(psutil.Process(pid))
+
+
+def missing_guards() -> list[str]:
+    return [f"the whole sandbox (other people's bots need Linux, and this is {_SYSTEM})"]
+
+
+def shortcomings(sandbox: bool) -> list[str]:
+    """Lists what to warn of before bots are run. One who has turned the sandbox off needs no warning."""
+    warning = f"{_SYSTEM} has no sandbox, so run only bots that you trust. They are charged wall time."
+    return [warning] if sandbox else []
+
+
+def confinement(
+    *,
+    program: str,
+    readable: Sequence[Path],
+    writable: Sequence[Path],
+    private: Sequence[Path],
+    memory_mb: int,
+) -> AbstractContextManager[None]:
+    return nullcontext()
+
+
+def core_count() -> int:
+    return os.cpu_count() or 1
+
+
+def claimed_core(wanted: bool) -> AbstractContextManager[int | None]:
+    return nullcontext()
+
+
+def thread_pinned(core: int | None) -> AbstractContextManager[None]:
+    return nullcontext()
+
+
+def available_memory() -> int | None:
+    return psutil.virtual_memory().available
+
+
+def spare_tasks() -> int | None:
+    return None
+
+
+def oom_kills() -> int:
+    return 0
+
+
+def is_noexec(folder: Path) -> bool:
+    return False
+
+
+def survey_machine() -> Iterator[survey.Finding]:
+    advice = "Your own bots play here. Host other people's on Linux, such as a virtual machine or WSL 2."
+    yield survey.Finding("sandbox", "problem", f"{_SYSTEM} has none", advice)
+    advice = "Close busy programs while bots play, and have a bot budget by request.time_left_ms()."
+    yield survey.Finding("clock", "note", survey.WALL_TIME, advice)
+    yield survey.Finding("cores", "ok", str(core_count()))
+    yield from survey.memory(available_memory(), core_count())
+    yield survey.temporary_folder(core_count(), is_noexec)
