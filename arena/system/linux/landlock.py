@@ -8,7 +8,6 @@ import errno
 import os
 import stat
 import struct
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntFlag
@@ -65,8 +64,6 @@ def _call(number: int, *args: int | bytes | None) -> int:
 @cache
 def version() -> int:
     """Returns the highest Landlock ABI version that we use and the kernel accepts, or 0 for none."""
-    if sys.platform != "linux":
-        return 0
     try:
         claimed = _call(_CREATE_RULESET, None, 0, _ASK_VERSION)
     except OSError:

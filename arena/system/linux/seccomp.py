@@ -89,7 +89,7 @@ class Program:
 
 @cache
 def available() -> bool:
-    if sys.platform != "linux" or os.uname().machine not in _MACHINES or sys.maxsize < 2**32:
+    if os.uname().machine not in _MACHINES or sys.maxsize < 2**32:
         return False
     try:
         import pyseccomp  # noqa: F401 - slow to import, and raises without libseccomp
