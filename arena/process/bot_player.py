@@ -38,7 +38,8 @@ class BotPlayer:
     def greet(self, limit_ms: int) -> int:
         """Makes the handshake. Returns the microseconds charged."""
         try:
-            message, charged_us = self.ask({"type": "hello", "protocol": PROTOCOL}, limit_ms)
+            hello = {"type": "hello", "protocol": PROTOCOL, "clock": self._clock.name}
+            message, charged_us = self.ask(hello, limit_ms)
             check_ready(message)
         except Forfeit as forfeit:
             forfeit.detail += " That was at start-up, when it should have answered hello."

@@ -16,6 +16,8 @@ _CPU_TOLERANCE = 200_000
 class WallClock:
     """For systems that do not say more."""
 
+    name = "wall"
+
     def __init__(self) -> None:
         self.began = 0
 
@@ -37,6 +39,8 @@ class WallClock:
 
 
 class FairClock(WallClock):
+    name = "fair"
+
     def __init__(self, meter: GroupMeter) -> None:
         super().__init__()
         self._meter = meter

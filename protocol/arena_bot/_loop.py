@@ -9,6 +9,7 @@ import sys
 import msgpack
 
 from arena_bot import _streams
+from arena_bot._clock import Stopwatch
 from arena_bot._request import Request
 
 TYPE_CHECKING = False
@@ -41,17 +42,19 @@ def run(
     gc.freeze()  # so that no move pays for a collection that goes over all that the bot has loaded
     messages = msgpack.Unpacker()
     pack = msgpack.Packer(unicode_errors="replace").pack
+    stopwatch = Stopwatch()
     request: Request
     on_end_error: Exception | None = None
     untold = ""
     while data := os.read(from_referee, 65536):
+        stopwatch.start()
         messages.feed(data)
         for message in messages:
             kind = message["type"]
             if kind == "start":
                 request = Request.at_start(message)
             elif kind == "act":
-                request.update(message)
+                request.update(message, stopwatch)
                 move = choose(request)
                 if not isinstance(move, str):
                     raise _not_a_move(choose, move, request.legal)
@@ -73,6 +76,7 @@ def run(
                     on_end_error = error
                     untold = _report_on_end(error)
             elif kind == "hello":
+                stopwatch.is_fair = message.get("clock") == "fair"
                 os.write(to_referee, pack({"type": "ready"}))
     if on_end_error is not None:
         _report_on_end(on_end_error)  # Later output may have pushed it out of the end of the log.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from random import Random
 
+from arena_bot._clock import Stopwatch
+
 TYPE_CHECKING = False  # Type checkers take this name as true, which spares bots the import of `typing`.
 if TYPE_CHECKING:
     from typing import Any, TypeAlias, TypedDict
@@ -34,6 +36,7 @@ class Request:
     """A decision to make. One object serves a whole game, and is brought up to date for each decision."""
 
     __slots__ = (
+        "_stopwatch",
         "events",
         "history",
         "legal",
@@ -56,7 +59,6 @@ class Request:
     phase: str
     legal: list[str]
     view: View
-    time_ms: int
 
     def __init__(self, variant: str, rules: dict[str, Any], seats: int, seat: int, seed: int) -> None:
         self.variant = variant
@@ -64,6 +66,8 @@ class Request:
         self.seats = seats
         self.seat = seat
         self.rng = Random(seed)
+        self.time_ms = 1100  # as on the default clock, until a referee says otherwise
+        self._stopwatch: Stopwatch | None = None
         self.events: list[Event] = []  # since this seat's last request
         self.history: list[Event] = []  # since the game began, `events` included
         self.state: dict[Any, Any] = {}  # the bot's own, for this game
@@ -82,8 +86,9 @@ class Request:
         request.teams, request.model = message.get("teams", []), message.get("model")
         return request
 
-    def update(self, message: dict[str, Any]) -> None:
-        """Takes in an `act` message."""
+    def update(self, message: dict[str, Any], stopwatch: Stopwatch | None = None) -> None:
+        """Takes in an `act` message. The stopwatch has run since that arrived."""
+        self._stopwatch = stopwatch
         self.phase = message["phase"]
         self.legal = message["legal"]
         self.view = message["view"]
@@ -93,6 +98,11 @@ class Request:
         if "moves" in message:
             self.moves += message["moves"]
             self.outcomes += message["outcomes"]
+
+    def time_left_ms(self) -> float:
+        """Returns what is left of `time_ms`. With no referee, it runs from this decision's first call."""
+        self._stopwatch = self._stopwatch or Stopwatch()
+        return self.time_ms - 1000 * self._stopwatch.seconds()
 
     def __repr__(self) -> str:
         shown = ("variant", "seat", "phase", "legal", "view")

@@ -3,6 +3,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -46,6 +47,35 @@ def test_history_state_and_rng_last_for_one_game(bot):
         f"2 [['reverse']] [['burn'], ['reverse']] {rng.random()}",
     ]
     assert talk(command, [HELLO, *game, *game])[1].splitlines() == expected * 2
+
+
+@pytest.mark.parametrize(
+    ("clock", "elapsed", "cpu", "waits", "left"),
+    [("wall", 0.5, 0.125, 0, 500), ("fair", 0.5, 0.125, 0, 875), ("fair", 0.5, 0.125, 1, 500),
+     ("fair", 0.125, 0.25, 1, 750)],
+)  # fmt: skip
+def test_the_time_left_is_by_the_referees_clock(bot, clock, elapsed, cpu, waits, left):
+    setup = (
+        "from arena_bot import _clock\nnow = [7, 3, 2]\n"
+        "_clock.perf_counter, _clock._usage = lambda: now[0], lambda: tuple(now[1:])"
+    )
+    command = bot(
+        "print(request.time_left_ms())",
+        f"now[:] = now[0] + {elapsed}, now[1] + {cpu}, now[2] + {waits}",
+        "print(request.time_left_ms())",
+        setup=setup,
+    )
+    log = talk(command, [HELLO | {"clock": clock}, start(), act(time_ms=1000)])[1]
+    assert list(map(float, log.split())) == [1000, left]
+
+
+def test_with_no_referee_the_time_runs_from_each_decisions_first_call():
+    request = arena_bot.Request("nim", {}, 2, 0, 0)
+    assert request.time_left_ms() == 1100
+    request.update(act(time_ms=2))
+    assert request.time_left_ms() == 2
+    time.sleep(0.003)
+    assert request.time_left_ms() < 0
 
 
 def test_a_note_goes_with_one_move_and_is_cut_to_length(bot):
