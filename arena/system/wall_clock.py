@@ -6,6 +6,8 @@ _STOPPED = 1_000_000_000
 
 
 class WallClock:
+    name = "wall"
+
     def __init__(self) -> None:
         self.began = 0
 

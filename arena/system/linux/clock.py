@@ -15,6 +15,8 @@ _CPU_TOLERANCE = 200_000
 
 
 class FairClock(WallClock):
+    name = "fair"
+
     def __init__(self, meter: GroupMeter) -> None:
         super().__init__()
         self._meter = meter
