@@ -2,17 +2,25 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv/peers
 LOWEST := .venv/lowest
+PORTABLE := tests/systems/test_authors_path.py
 
-.PHONY: demo test test-slow lint lowest bench programs bytecode
+.PHONY: demo test test-slow test-windows lint lowest bench programs bytecode
 
 demo: .venv/installed bytecode
 	@$(BIN)/arena tournament tournaments/demo.toml
 
 test: .venv/dev-installed programs bytecode
-	$(BIN)/pytest -q -n 3 --dist loadfile -m "not slow"
+	$(BIN)/pytest -q -n 3 --dist loadfile -m "not slow and not wine"
 
 test-slow: .venv/dev-installed programs bytecode
 	$(BIN)/pytest -q -n 3 --dist loadfile -m slow
+
+# A Windows Python does not start under Wine if one of its streams is an ordinary file, hence the pipes.
+test-windows: SHELL := bash -o pipefail
+test-windows: .venv/windows/installed programs bytecode
+	true | .ci/windows python -m compileall -q arena protocol 2>&1 | cat
+	true | .ci/windows python -m pytest -q -p no:cacheprovider $(PORTABLE) 2>&1 | cat
+	$(BIN)/pytest -q -m wine
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -51,6 +59,10 @@ bytecode: .venv/installed
 
 .venv/dev-installed: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+.venv/windows/installed: .venv/dev-installed .ci/windows
+	@.ci/windows --set-up
 	@touch $@
 
 $(PEERS)/installed: benchmarks/peers/requirements.txt

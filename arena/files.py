@@ -38,6 +38,12 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def relative_path(path: Path, start: Path) -> str:
+    """Writes the way from a folder to a path as on every system. To another drive, it is the whole path."""
+    path, start = path.resolve(), start.resolve()
+    return (Path(os.path.relpath(path, start)) if path.drive == start.drive else path).as_posix()
+
+
 def sqlite_uri(path: Path, options: str) -> str:
     """Names a file for SQLite. `as_uri` would give one on a Windows share a host, which SQLite refuses."""
     return f"file:{quote(os.fsencode(path.resolve()))}?{options}"

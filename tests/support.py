@@ -17,7 +17,11 @@ from arena.registry.registry import Arrival, Registry
 from arena.results.export import exported
 from arena.results.standings import compute_standings
 from arena.results.store import open_store
-from tests.forked import run_forked
+
+if sys.platform == "linux":
+    from tests.forked import run_forked
+else:
+    run_forked = None
 
 ROOT = Path(__file__).resolve().parent.parent
 ARENA = [sys.executable, "-P", "-m", "arena"]
@@ -42,9 +46,9 @@ def arena(*arguments, status=0, input="", **options):
     arguments = [*map(str, arguments)]
     if arguments[0] in ("tournament", "compare") and not {"--workers", "--scheduler"} & {*arguments}:
         arguments += ["--workers", "1"]
-    if options:
+    if options or run_forked is None:
         done = subprocess.run(
-            [*ARENA, *arguments], input=input, capture_output=True, text=True, timeout=150, **options
+            [*ARENA, *arguments], input=input, capture_output=True, encoding="utf-8", timeout=150, **options
         )
     else:
         done = run_forked(arguments, input, timeout=150)
@@ -54,13 +58,13 @@ def arena(*arguments, status=0, input="", **options):
 
 
 def start_arena(*arguments, **options):
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*ARENA, *map(str, arguments)], **(pipes | options))
 
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+    path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8", newline="\n")
     return path
 
 

@@ -8,7 +8,6 @@ import re
 from collections.abc import Mapping
 from datetime import UTC
 from pathlib import PurePath
-from shlex import quote
 from typing import Any
 
 from msgspec.structs import asdict
@@ -21,6 +20,7 @@ from arena.games.bundle import bundle_of
 from arena.games.registry import is_built_in
 from arena.rubric import Beat, Check, FewFaults, Rank, read_rubric
 from arena.shipped import PYTHON_STARTER, house_bots
+from arena.system.shell import quote_for_any_shell
 
 CONFIG_NAME = "contest.toml"
 BOT_NAME = "my_bot.py"
@@ -139,7 +139,9 @@ def _instructions(config: Config) -> str:
         "Play against it": f"play {BOT_NAME} {with_config}",
     }
     for name in _house_opponents(config) or [usual_opponent(config)]:
-        commands[f"See whether it beats {name}"] = f"compare {BOT_NAME} {quote(name)} {with_config}"
+        commands[f"See whether it beats {name}"] = (
+            f"compare {BOT_NAME} {quote_for_any_shell(name)} {with_config}"
+        )
     if has_public_rubric(config):
         commands["See the mark that it would get"] = f"grade {CONFIG_NAME} --bot {BOT_NAME}"
     paragraphs = [

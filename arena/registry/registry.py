@@ -4,7 +4,6 @@ The commands, the import and the site all come through here, and decide none of 
 """
 
 import math
-import os.path
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -18,6 +17,7 @@ from arena.bots.names import clean_name, known_name, stored_name
 from arena.bots.snapshot import Snapshot
 from arena.config import MAX_BOTS, Config
 from arena.errors import BadInput
+from arena.files import relative_path
 from arena.registry.database import Database
 from arena.registry.listing import listed_bots
 from arena.registry.records import ANY_CONTEST, DAY, ContestState, Entrant, Lateness, Version
@@ -87,7 +87,7 @@ class Registry:
         self.config, self.db = config, Database(config.entries)
         # A config that has its own entries folder can be renamed together with it.
         has_own_folder = config.entries.resolve() == config.path.with_suffix(".entries").resolve()
-        self._key = "" if has_own_folder else os.path.relpath(config.path.resolve(), config.entries.resolve())
+        self._key = "" if has_own_folder else relative_path(config.path, config.entries)
 
     def entrants(self) -> list[Entrant]:
         """Returns them all by name, whether or not they have a bot entered."""

@@ -1,15 +1,15 @@
 """Stands in for all that only Linux has, on Windows and macOS.
 
-There is no sandbox, and bots are charged wall time. Their memory, processes and threads are still watched,
-so that an author meets those limits before the server does.
+There is no sandbox, and bots are charged wall time. Their memory and processes are still counted, so that
+an author meets those limits before the server does.
 """
 
 import os
 import platform
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import psutil
 
@@ -20,7 +20,7 @@ FAIR_CLOCK = False
 GroupMembers = Mapping[int, Sequence[int]]
 
 _SYSTEM = {"Darwin": "macOS"}.get(platform.system(), platform.system())
-_T = TypeVar("_T")
+_SEARCH_SECONDS = 1
 
 
 class GroupMeter:
@@ -28,22 +28,27 @@ class GroupMeter:
 
     def __init__(self, leader: int) -> None:
         self._leader = leader
-        self._members: list[int] = []
+        self._members = [leader]
+        self._next_search = 0.0
 
     def find_members(self, members: GroupMembers) -> list[int]:
-        self._members = [self._leader]
-        with suppress(psutil.Error):
-            self._members += [child.pid for child in psutil.Process(self._leader).children(recursive=True)]
+        # A search goes through all the processes of the machine, which takes milliseconds.
+        if time.monotonic() >= self._next_search:
+            self._next_search = time.monotonic() + _SEARCH_SECONDS
+            with suppress(psutil.Error):
+                children = psutil.Process(self._leader).children(recursive=True)
+                self._members = [self._leader, *(child.pid for child in children)]
         return self._members
 
     def cpu_seconds(self) -> float:
-        return sum(_of_each([self._leader], lambda process: sum(process.cpu_times()[:2])))
+        with suppress(psutil.Error):
+            return sum(psutil.Process(self._leader).cpu_times()[:2])
+        return 0
 
     def footprint(self) -> tuple[int, int] | None:
-        """Returns the bytes that it has in memory, and its threads, unless it has gone."""
-        members = self._members or self.find_members({})
-        memory = _resident(members)
-        return (memory, sum(_of_each(members, psutil.Process.num_threads))) if memory else None
+        """Returns the bytes that it has in memory, and its processes, unless it has gone."""
+        members = self.find_members({})
+        return (memory, len(members)) if (memory := _memory(members)) else None
 
 
 def find_group_members() -> GroupMembers:
@@ -57,27 +62,19 @@ def clock_for(meter: GroupMeter) -> WallClock:
 
 def breach(pids: Sequence[int], scratch: Path, memory_mb: int) -> str | None:
     """Says which limit these processes are over, as a clause for the bot's author, or returns None."""
-    memory = _resident(pids)
-    if memory > memory_mb * limits.MB:
-        # That counted shared libraries too. The exact figure is slow to get.
-        memory = sum(_of_each(pids, lambda process: process.memory_full_info().uss))
-    return limits.first_breach(
-        [
-            (len(pids), limits.MAX_PROCESSES, "{} processes", ""),
-            (sum(_of_each(pids, psutil.Process.num_threads)), limits.MAX_THREADS, "{} threads", ""),
-            (limits.megabytes(memory), memory_mb, "{} MB of memory", " MB"),
-        ]
-    )
+    processes = len(pids), limits.MAX_PROCESSES, "{} processes", ""
+    memory = limits.megabytes(_memory(pids)), memory_mb, "{} MB of memory", " MB"
+    return limits.first_breach([processes, memory])
 
 
-def _resident(pids: Sequence[int]) -> int:
-    return sum(_of_each(pids, lambda process: process.memory_info().rss))
-
-
-def _of_each(pids: Sequence[int], figure: Callable[[psutil.Process], _T]) -> Iterator[_T]:
+def _memory(pids: Sequence[int]) -> int:
+    """Adds up the bytes in memory. Only Windows has a quick figure that leaves out shared libraries."""
+    total = 0
     for pid in pids:
         with suppress(psutil.Error):
-            yield figure(psutil.Process(pid))
+            figures = psutil.Process(pid).memory_info()
+            total += min(figures.rss, getattr(figures, "private", 0) or figures.rss)
+    return total
 
 
 def missing_guards() -> list[str]:

@@ -12,14 +12,18 @@ _IS_WINDOWS = sys.platform == "win32"
 
 def quote(word: str) -> str:
     """Writes a word of a command so that it can be pasted into this system's shell."""
-    return quote_for_windows(word) if _IS_WINDOWS else shlex.quote(word)
-
-
-def quote_for_windows(word: str) -> str:
-    """Quotes for PowerShell and cmd. Only single quotes keep PowerShell from expanding a $ or a backtick."""
+    if not _IS_WINDOWS:
+        return shlex.quote(word)
     if re.fullmatch(r"[\w+=:./\\-][\w@+=:./\\-]*", word):
         return word
+    # Only single quotes keep PowerShell from expanding these characters, and cmd knows only double ones.
     return "'{}'".format(word.replace("'", "''")) if re.search(r'[$`"]', word) else f'"{word}"'
+
+
+def quote_for_any_shell(word: str) -> str:
+    """Quotes for a reader whose system is not known. A word that no quotes suit everywhere gets Unix's."""
+    quoted = shlex.quote(word)
+    return quoted if quoted == word or re.search(r'[$`"!\\]', word) else f'"{word}"'
 
 
 def write_unicode() -> None:

@@ -47,7 +47,7 @@ def names_in(wheel):
 def test_the_pages_steps_lead_to_an_accepted_entry(site, tmp_path):
     assert 'href="/start"' in site.get("/").text
     blocks = re.findall(r"<pre[^>]*>(.*?)</pre>", site.get("/start").text, re.DOTALL)
-    install, fetch, _, submit, _ = (html.unescape(re.sub("<.*?>", "", block)) for block in blocks)
+    install, _, fetch, _, submit, _ = (html.unescape(re.sub("<.*?>", "", block)) for block in blocks)
     # The page's own pip would fetch the libraries, so they are borrowed. Bots may not follow links out.
     venv.create(tmp_path / ".venv", symlinks=True)
     (packages,) = tmp_path.glob(".venv/lib/*/site-packages")

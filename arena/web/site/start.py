@@ -1,7 +1,6 @@
 """The page that takes a newcomer to a first entry, and the files that it has them fetch."""
 
 import io
-import shlex
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
@@ -21,6 +20,7 @@ from arena.config import Config
 from arena.errors import BadInput
 from arena.games.registry import is_built_in
 from arena.rubric import read_rubric
+from arena.system.shell import quote_for_any_shell
 from arena.web.site.context import page, site_of
 from arena.web.site.wheel import build_wheel, wheel_name
 
@@ -40,7 +40,7 @@ async def start(request: Request) -> Response:
         zip_name=_ZIP_NAME,
         has_rubric=has_public_rubric(config),
         game_file=game_file,
-        game_word=game_file and shlex.quote(game_file),
+        game_word=game_file and quote_for_any_shell(game_file),
         game_route=game_file and f"/start/{quote(game_file)}",
         is_built_in=is_built_in(config.terms.game_type()),
         has_own_python=bool(config.python),
