@@ -19,7 +19,8 @@ PLAYOUTS_IN_A_POSITION = 100
 
 
 def positions(variant: str) -> list[Request]:
-    game_type, rng, requests = BUILT_IN[variant], Random(1), []
+    game_type, rng = BUILT_IN[variant], Random(1)
+    requests: list[Request] = []
     seats = game_type.default_seats
     rules = game_type.complete_rules(seats, {})
     for deal in range(10):
@@ -28,7 +29,7 @@ def positions(variant: str) -> list[Request]:
             if len(game.legal) > 1:
                 request = Request(variant, rules, seats, game.seat, seed=len(requests))
                 request.phase, request.legal = game.phase, list(game.legal)
-                request.view, request.history = game.view(game.seat), list(game.events)
+                request.view, request.history = game.view(game.seat), list(game.events)  # type: ignore
                 requests.append(request)
             game.apply(rng.choice(game.legal))
     return rng.sample(requests, POSITIONS)

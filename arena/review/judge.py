@@ -84,12 +84,12 @@ def alternatives(decision: Decision) -> list[str]:
     return [move for move in moves if move != decision.made]
 
 
-def judge(decision: Decision, seed: int) -> BetterMove | None:
+def judge(decision: Decision, seed: int, screen: Step, confirm: Step) -> BetterMove | None:
     """Looks for a better move than the one made, and measures the gain. Returns None if it finds none."""
     moves = [decision.made, *alternatives(decision)]
-    leads = _play_on(decision, moves, seed, SCREEN)
+    leads = _play_on(decision, moves, seed, screen)
     best = max(moves, key=lambda move: sum(leads[move]))
-    return None if best == decision.made else compare(decision, best, seed, CONFIRM)
+    return None if best == decision.made else compare(decision, best, seed, confirm)
 
 
 def compare(decision: Decision, better: str, seed: int, step: Step) -> BetterMove:

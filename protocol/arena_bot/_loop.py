@@ -35,7 +35,7 @@ def run(
 
     `choose(request)` returns one of `request.legal`. `on_end(request, scores, ranks)` follows each game.
     """
-    if os.isatty(0):
+    if os.isatty(0) and not _streams.claim.cache_info().currsize:
         print(USAGE.format(bot=sys.argv[0]), file=sys.stderr)
         raise SystemExit(2)
     from_referee, to_referee = _streams.claim()

@@ -19,10 +19,8 @@ from arena_bot import Request
 FIXTURE = Fixture(1, b"deal", 0, (0,) * 8)
 
 
-@pytest.fixture(autouse=True)
-def few_guesses(monkeypatch):
-    monkeypatch.setattr(judge, "SCREEN", judge.SCREEN._replace(guesses=5))
-    monkeypatch.setattr(judge, "CONFIRM", judge.CONFIRM._replace(guesses=10))
+def verdict_on(decision, seed):
+    return judge.judge(decision, seed, judge.SCREEN._replace(guesses=5), judge.CONFIRM._replace(guesses=10))
 
 
 def terms_of(variant, seats, **rules):
@@ -55,7 +53,7 @@ def test_a_verdict_does_not_change_when_only_hidden_cards_do(terms, monkeypatch)
     decisions = decisions_of(whole)
     moves = [move for _, move in Replay(terms, FIXTURE, whole.record())]
     judged = (each for each in decisions if each.move > 8 and judge.alternatives(each))
-    decision, verdict = next((each, verdict) for each in judged if (verdict := judge.judge(each, 0)))
+    decision, verdict = next((each, verdict) for each in judged if (verdict := verdict_on(each, 0)))
     seat, before = decision.request.seat, moves[: decision.move]
     real = after(terms, before).game
 
@@ -77,7 +75,7 @@ def test_a_verdict_does_not_change_when_only_hidden_cards_do(terms, monkeypatch)
 
     twins = decisions_of(after(terms, [*before, decision.made]))
     twin = next(each for each in twins if each.move == decision.move)
-    assert judge.judge(twin, 0) == verdict != judge.judge(twin, 1)
+    assert verdict_on(twin, 0) == verdict != verdict_on(twin, 1)
     played_out = judge.MEASURE._replace(guesses=5)
     assert len({judge.compare(each, verdict.better, 0, played_out) for each in (decision, twin)}) == 1
 
@@ -96,7 +94,7 @@ def test_two_moves_that_are_equally_good_are_not_told_apart():
         for each in decisions_of(Match(terms_of("crazy-eights", 3), FIXTURE))
         if each.made.startswith("look") and set(each.request.view["slots"]) == {"??"}
     )
-    verdicts = [verdict for seed in range(60) if (verdict := judge.judge(decision, seed))]
+    verdicts = [verdict for seed in range(60) if (verdict := verdict_on(decision, seed))]
     pooled = judge.Cost.of([verdict.cost.mean for verdict in verdicts])
     assert len(verdicts) > 30 and pooled.low < 0 < pooled.high
 
@@ -106,8 +104,8 @@ def test_a_place_is_the_unit_in_crazy_eights():
     style = judge.search_bot().STYLES["crazy-eights"]
 
     def lead(scores):
-        ended = SimpleNamespace(legal=(), scores=scores)
-        return judge.search_bot().play_out(ended, style, request) / judge._lead_in_a_unit(request)
+        model = SimpleNamespace(playout=lambda *_: SimpleNamespace(legal=(), scores=scores))
+        return judge.search_bot().play_out(model, None, "draw", style, request) / judge._lead_in_a_unit(request)
 
     assert lead([0, 1, 2, 3]) - lead([1, 0, 2, 3]) == pytest.approx(1)
 
