@@ -3,7 +3,7 @@
 In a built-in game it guesses the hidden cards many times, plays each move a few turns on in every guess, and
 makes the best. In any other game that has a model it uses Monte Carlo tree search: see `Tree`.
 
-The weights in `burden` are a least-squares fit to the results of games played by `quick_move`.
+The weights in `burdens` are a least-squares fit to the results of games played by `quick_move`.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import math
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from random import Random
 from time import perf_counter
 
@@ -22,9 +22,7 @@ SHARE_OF_CLOCK = 0.4  # a safety stop, for a very slow machine or a very short c
 TREE_PLAYOUTS = 200  # for a decision, unless the argument says otherwise
 LONGEST_PLAYOUT = 2000  # in moves. A game that goes on longer is judged by its scores so far
 EXPLORATION = 0.7
-REMEMBERED = (
-    20_000  # Playouts meet the same hands again and again, so this many answers of each kind are kept.
-)
+CARDS = (*PACK, JOKER)
 
 
 class Style(ABC):
@@ -37,7 +35,7 @@ class Style(ABC):
     urges: dict[str, float]  # how much a quick player likes each move
 
     def __init__(self) -> None:
-        self.favourite = lru_cache(REMEMBERED)(self._favourite)
+        self.plain_suit = {card: "" if rank(card) in self.wild_ranks else card[1] for card in CARDS}
 
     def quick_move(self, game: Game) -> str:
         """A fair move for any seat in a playout, made from that seat's own cards."""
@@ -49,22 +47,24 @@ class Style(ABC):
             if legal[0].startswith("look"):
                 return max(legal, key=lambda move: promise(move, view["slots"], view["top"]))
             cards = view["up"][game.seat]
-        return self.favourite(cards, tuple(legal))
-
-    def _favourite(self, cards: Sequence[str], legal: Sequence[str]) -> str:
-        suits = [card[1] for card in cards if card[0] not in self.wild_ranks]
-        if legal[0].startswith("declare"):
-            longest = max(SUITS, key=suits.count)
-            return next(move for move in legal if move[-1] == longest)
-        return max(legal, key=lambda move: self.urges[move] + suits.count(move[-1]) / 2)
+        suits = ""
+        for card in cards:
+            suits += self.plain_suit[card]
+        if game.phase == "declare":  # Each suit has a quarter of the moves.
+            return legal[SUITS.index(max(SUITS, key=suits.count)) * len(legal) // 4]
+        best, strongest = "", -math.inf
+        for move in legal:  # A review spends much of its time here, and `max` with a key is slower.
+            if (urge := self.urges[move] + suits.count(move[-1]) / 2) > strongest:
+                best, strongest = move, urge
+        return best
 
     def likelihood(self, guess: Game) -> float:
         """How much a guess counts."""
         return 1
 
     @abstractmethod
-    def burden(self, game: Game, seat: int) -> float:
-        """How badly a seat stands in mid-hand."""
+    def burdens(self, game: Game) -> list[float]:
+        """How badly each seat stands in mid-hand."""
 
     @abstractmethod
     def final_burdens(self, scores: Sequence[int], request: Request) -> list[float]:
@@ -79,9 +79,11 @@ class EthiopianCrazy(Style):
 
     def __init__(self) -> None:
         super().__init__()
-        self.hand_burden = lru_cache(REMEMBERED)(self._hand_burden)
-        self.points = dict(zip("A23456789TJQK", (1, 0, 3, 4, 5, 6, 7, 0, 9, 10, 0, 10, 10), strict=True))
-        self.urges = {f"play {card}": self.points[rank(card)] / 8 for card in PACK}
+        points = dict(zip("A23456789TJQK", (1, 0, 3, 4, 5, 6, 7, 0, 9, 10, 0, 10, 10), strict=True))
+        self.weights = {
+            card: 0.24 * points[rank(card)] - 3.8 * (rank(card) == "2") - 14.4 * (card == "AS") for card in PACK
+        }
+        self.urges = {f"play {card}": points[rank(card)] / 8 for card in PACK}
         for each in SUITS:
             self.urges |= {f"dump 7{each}": 6, f"play 2{each}": 1.5, f"play 8{each}": -5, f"play J{each}": -5}
         self.urges |= {"play AS": 4, "draw": -99}
@@ -92,25 +94,29 @@ class EthiopianCrazy(Style):
         ranks = "".join(guess.hand(after))[::2]
         return math.pow(1.2, min(2, ranks.count("8") + ranks.count("J")) - 2 * ("2" in ranks))
 
-    def burden(self, game: Game, seat: int) -> float:
-        return self.hand_burden(game.hand(seat)) - 1.9 * (seat == game.seat)
+    def burdens(self, game: Game) -> list[float]:
+        burdens = [self.burden(game.hand(seat)) for seat in range(game.seats)]
+        burdens[game.seat] -= 1.9
+        return burdens
 
-    def _hand_burden(self, hand: Sequence[str]) -> float:
-        plain = "".join([card for card in hand if card[0] not in "8J"])
-        ranks, suits = plain[::2], plain[1::2]
-        wilds = len(hand) - len(ranks)
-        dumpable = sum([suits.count(card[1]) - 1 for card in hand if card[0] == "7"])
+    def burden(self, hand: Sequence[str]) -> float:
+        plain, weight = "", 0.0
+        for card in hand:
+            if self.plain_suit[card]:
+                plain += card
+                weight += self.weights[card]
+        suits = plain[1::2]
+        wilds = len(hand) - len(suits)
+        dumpable = sum([suits.count(card[1]) - 1 for card in hand if card[0] == "7"]) if "7" in plain else 0
         turns_needed = len(hand) - dumpable
         return (
-            0.6 * turns_needed
+            weight
+            + 0.6 * turns_needed
             - (5.2 + 5.4 * wilds) / turns_needed
             - 1.3 * dumpable
             + (2.5 * wilds - 7.1 if wilds else 0)
-            - 3.8 * ranks.count("2")
-            - 14.4 * ("AS" in hand)
             + 3.2 * len(set(suits))
-            + 2.6 * len(set(ranks))
-            + 0.24 * sum(map(self.points.__getitem__, ranks))
+            + 2.6 * len(set(plain[::2]))
         )
 
     def final_burdens(self, scores: Sequence[int], request: Request) -> list[float]:
@@ -126,23 +132,27 @@ class CrazyEights(Style):
     def __init__(self) -> None:
         super().__init__()
         by_rank = {"8": -9, "X": -9, "4": -3, "2": -2, "3": 1}
-        self.urges = {f"play {card}": by_rank.get(rank(card), 0) for card in (*PACK, JOKER)}
+        self.urges = {f"play {card}": by_rank.get(rank(card), 0) for card in CARDS}
         self.urges["draw"] = -99
+        self.weights = {card: {"8": -3.0, "X": -3.0, "2": -1.7, "4": -1.7}.get(rank(card), 0.0) for card in CARDS}
 
-    def burden(self, game: Game, seat: int) -> float:
-        view = game.view(seat)
-        hand, up = "".join(view["hand"])[::2], "".join(view["up"][seat])[::2]  # their ranks
-        down: int = view["down"][seat]
+    def burdens(self, game: Game) -> list[float]:
+        view = game.view(0)
+        return [self.burden(game.hand(seat), view["up"][seat], view["down"][seat]) for seat in range(game.seats)]
+
+    def burden(self, hand: tuple[str, ...], up: tuple[str, ...], down: int) -> float:
+        letters, weight = "".join(hand), 0.0
+        for card in hand + up:
+            weight += self.weights[card]
         return (
-            1.05 * len(hand)
+            weight
+            + 1.05 * len(hand)
             + 2.7 * math.sqrt(len(hand))
             + 2.7 * len(up)
             + 4.1 * down
             - 8.3 / (len(hand) + len(up) + down)
-            - 3.0 * sum(map((hand + up).count, "8X"))
-            - 1.7 * sum(map((hand + up).count, "24"))
-            - 0.6 * ("2" in hand)
-            - 1.9 * ("4" in hand)
+            - 0.6 * ("2" in letters)
+            - 1.9 * ("4" in letters)
         )
 
     def final_burdens(self, scores: Sequence[int], request: Request) -> list[float]:
@@ -161,18 +171,9 @@ def promise(move: str, slots: Sequence[str], top: str) -> float:
 
 
 def play_out(model: Model, game: Game, move: str, style: Style, request: Request) -> float:
-    """Plays the move and a few turns, and on until no penalty is pending. Returns our lead over the others."""
-    turns = 0
-
-    def is_far_enough(game: Game) -> bool:
-        nonlocal turns
-        if game.phase != "turn":
-            return False
-        turns += 1
-        return turns > style.turns and not game.view(game.seat)["penalty"]
-
-    if model.playout(game, move, style.quick_move, is_far_enough).legal:
-        burdens = [style.burden(game, seat) for seat in range(request.seats)]
+    """Plays the move and a few more turns. Returns our lead over the others."""
+    if model.playout(game, move, style.quick_move, game.horizon(style.turns)).legal:
+        burdens = style.burdens(game)
     else:
         burdens = style.final_burdens(game.scores, request)
     ours = burdens.pop(request.seat)

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import islice
 from random import Random
 
 import pytest
@@ -42,7 +43,7 @@ def public_state(game):
     del view["hands"]
     down = view.pop("down_cards", ())
     slots = [[card and card != "??" for card in game.view(seat)["slots"]] for seat in range(len(down))]
-    offender = game._last_to_discard if game.phase == "catch" else None
+    offender = game._caller if game.phase == "catch" else None
     return view, slots, offender, game._turns_left, game._skip_pending, game._dealer, game.scores
 
 
@@ -144,3 +145,40 @@ def test_a_rollout_can_stop_with_the_hand_and_leaves_the_model_alone():
     assert rollout.events[-1][0] == "score"
     assert sorted(rollout.scores) == [0, rollout.events[-1][2]]
     assert sample.view(0) == model.sample().view(0) == game.view(0)
+
+
+@pytest.mark.parametrize("table", [(EIGHTS, 4, {}), (ETHIOPIAN, 3, {})])
+def test_a_copy_has_every_attribute_and_a_house_rules_copy_has_its_own_too(table):
+    variant, seats, given = table
+    for game in islice(decisions(*table, seed=1), 200):
+        assert vars(game.copy()) == vars(game)
+    house_rule = next(decisions(type("House", (variant,), {}), seats, given, seed=1))
+    house_rule.knocks = 2
+    assert vars(house_rule.copy()) == vars(house_rule)
+
+
+def test_a_playout_makes_its_move_asks_the_policy_only_for_choices_and_ends_with_the_hand():
+    game = ethiopian("3H 4C 5C 6C TC", "", target=10_000)
+    model, offers = model_of(game), []
+    sample = model.sample()
+    ended = model.playout(sample, "play 5C", lambda game: offers.append(game.legal) or game.legal[0])
+    assert ended is sample and not ended.legal and ended.events[0] == ("play", 0, "5C")
+    assert min(map(len, offers)) == 2 and "deal" not in {event[0] for event in ended.events}
+
+
+def test_a_random_playout_chooses_evenly():
+    model = model_of(ethiopian("3H 4C 5C 6C TC", ""))
+    firsts = Counter(model.playout(model.sample(), until=lambda game: game.events).events[0] for _ in range(1000))
+    assert len(firsts) == 5 and all(160 < count < 240 for count in firsts.values())
+
+
+def test_a_horizon_comes_after_its_turns_and_any_penalty():
+    def played(hand, move, turns):
+        model = model_of(ethiopian(hand, ""))
+        game = model.sample()
+        return model.playout(game, move, lambda game: game.legal[-1], game.horizon(turns))
+
+    assert played("3H 4C 5C 6C TC", "play 3H", 0).events == [("play", 0, "3H")]
+    assert played("3H 4C 5C 6C TC", "play 3H", 1).events[-1][1] == 1
+    assert played("2H 4C 5C 6C TC", "play 2H", 0).events == [("play", 0, "2H"), ("draw", 1, 2)]
+    assert played("8H 4C 5C 6C TC", "play 8H", 0).events == [("play", 0, "8H"), ("declare", 0, "S")]

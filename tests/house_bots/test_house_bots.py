@@ -66,6 +66,15 @@ def test_search_stops_when_its_clock_is_short(monkeypatch):
 EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "writing-a-bot.md").read_text(), re.DOTALL)
 
 
+def test_the_search_example_stops_when_its_clock_is_short(monkeypatch):
+    bots, samples, sample = [], [], Model.sample
+    monkeypatch.setattr("arena_bot.run", bots.append)
+    monkeypatch.setattr(Model, "sample", lambda model: samples.append(model) or sample(model))
+    exec(EXAMPLES[1], {})
+    play("ethiopian-crazy", bots * 2, 0, {"target": 0}, time_ms=-1)
+    assert len(samples) == len(set(samples)) > 0
+
+
 @pytest.mark.parametrize("source", EXAMPLES, ids=["random", "forward model"])
 def test_the_examples_in_the_docs_play_both_games(source, monkeypatch):
     bots = []

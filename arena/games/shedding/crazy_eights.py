@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import compress
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from arena.games.bundle import Bundle, Scale
 from arena.games.chance import Chance
@@ -79,6 +79,11 @@ class CrazyEights(SheddingGame):
     )
 
     _top: str
+    # The table changes seldom, so it is held in tuples that views and copies can share.
+    _up: tuple[tuple[str, ...], ...]
+    _down: tuple[tuple[str | None, ...], ...]
+    _slots: tuple[tuple[str | None, ...], ...]
+    _down_counts: tuple[int, ...]
 
     @classmethod
     def complete_rules(cls, seats: int, given: Mapping[str, object]) -> dict[str, Any]:
@@ -97,6 +102,11 @@ class CrazyEights(SheddingGame):
         self._plays_by_top = _plays_by_top(rules["match"])
         self.deal(seats - 1)
 
+    def _copy_to(self, twin: Self) -> None:
+        SheddingGame._copy_to(self, twin)
+        twin._plays_by_top, twin._up = self._plays_by_top, self._up
+        twin._down, twin._slots, twin._down_counts = self._down, self._slots, self._down_counts
+
     def pack(self) -> list[str]:
         return list(_cards(self.rules["packs"], self.rules["jokers"]))
 
@@ -104,12 +114,11 @@ class CrazyEights(SheddingGame):
         seats = self.seats
         cards = self._start_hand(dealer)
         shares = [cards[DEALT * seat : DEALT * (seat + 1)] for seat in range(seats)]
-        # The table changes seldom, so it is held in tuples that views and copies can share.
-        self._down: tuple[tuple[str | None, ...], ...] = tuple(tuple(share[:4]) for share in shares)
-        self._slots: tuple[tuple[str | None, ...], ...] = ((UNSEEN,) * 4,) * seats
+        self._down = tuple(tuple(share[:4]) for share in shares)
+        self._slots = ((UNSEEN,) * 4,) * seats
         self._down_counts = (4,) * seats
         self._up = tuple(tuple(sorted(share[4:8], key=card_order)) for share in shares)
-        self.lay_out([share[8:] for share in shares], cards[DEALT * seats :])
+        self.lay_out([share[8:] for share in shares], cards[DEALT * seats :][::-1])
         self._flip()
         self._start_turn(0)
 
@@ -155,7 +164,7 @@ class CrazyEights(SheddingGame):
         if not (hand or self._down_counts[seat]):  # The face-up cards went before these.
             return self._go_out(seat)
         if card not in SPECIAL_CARDS:
-            return self._start_turn(self._next[seat])
+            return self._start_turn(self._seat_after[seat])
         if card[0] in WILD_RANKS:
             return self._ask("declare")
         self._take_effect(card, None)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from bisect import insort
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -40,6 +40,14 @@ class SheddingGame(Game):
     _top: str | None
     _penalty: int
     _discards: list[str]  # The oldest is first.
+    _hands: list[list[str]]
+    _stock: list[str]
+    _dealer: int
+    _direction: int
+    _seat_after: tuple[int, ...]  # It goes by seat, in the direction of play.
+    _reshuffles: int
+    _turns_left: int
+    _skip_pending: bool
 
     def __init__(self, seats: int, rules: Mapping[str, Any], chance: Chance) -> None:
         super().__init__(seats, rules, chance)
@@ -54,16 +62,29 @@ class SheddingGame(Game):
         return view | {"hands": tuple(map(tuple, self._hands)), "discards": tuple(self._discards)}
 
     def copy(self) -> Self:
-        """Copies only what is changed in place, since search bots copy a game for every playout."""
+        """Copies only what is changed in place, since searches copy a game for every playout."""
         twin = object.__new__(type(self))
-        for name, value in vars(self).items():
-            setattr(twin, name, value)
+        if "_copy_to" in vars(type(self)):
+            self._copy_to(twin)
+        else:  # A house rule may have attributes of its own. This takes them all, in several times as long.
+            for name, value in vars(self).items():
+                setattr(twin, name, value)
         twin.events = self.events.copy()
         twin._audiences = self._audiences.copy()
-        twin._hands = list(map(list, self._hands))
+        twin._hands = list(map(list.copy, self._hands))
         twin._stock = self._stock.copy()
         twin._discards = self._discards.copy()
         return twin
+
+    def _copy_to(self, twin: Self) -> None:
+        """Gives the twin each attribute that is never changed in place."""
+        twin.seats, twin.rules, twin.chance = self.seats, self.rules, self.chance
+        twin.seat, twin.phase, twin.legal = self.seat, self.phase, self.legal
+        twin.scores, twin._dealer, twin._draw_any_time = self.scores, self._dealer, self._draw_any_time
+        twin._hand_number, twin._last_hand = self._hand_number, self._last_hand
+        twin._reshuffles, twin._turns_left = self._reshuffles, self._turns_left
+        twin._direction, twin._seat_after = self._direction, self._seat_after
+        twin._top, twin._penalty, twin._skip_pending = self._top, self._penalty, self._skip_pending
 
     def hand(self, seat: int) -> tuple[str, ...]:
         """Returns a seat's hand, several times more quickly than its view does."""
@@ -72,6 +93,11 @@ class SheddingGame(Game):
     def stop_after_hand(self) -> None:
         """Makes the current hand the last, so that a playout ends with it and can read `scores`."""
         self._last_hand = True
+
+    def horizon(self, turns: int) -> Callable[["SheddingGame"], bool]:
+        """Returns a test that this turn and so many more are over, and that no penalty is pending."""
+        turns_left = self._turns_left - turns
+        return lambda game: game._turns_left < turns_left and not game._penalty
 
     def layout(self) -> Layout:
         playable = [CARD_PLAYED[move] for move in self.legal if move in CARD_PLAYED]
@@ -167,13 +193,13 @@ class SheddingGame(Game):
     def follow(self, event: Event) -> None:
         """Does to the open part of the table what happened in another game. The hands stay as they are."""
         match event:
-            case ["play", seat, card]:
+            case ["play", _, card]:
                 covered = self._top
-                self._discard(seat, (card,))
+                self._discard((card,))
                 self._take_effect(card, covered)
                 self._turns_left -= 1
-            case ["dump", seat, cards]:
-                self._discard(seat, cards)
+            case ["dump", _, cards]:
+                self._discard(cards)
                 self._turns_left -= 1
             case ["declare", _, named]:
                 self._declare(named)
@@ -193,9 +219,9 @@ class SheddingGame(Game):
         return lacking
 
     def lay_out(self, hands: list[list[str]], stock: list[str]) -> None:
-        """Gives out the hands, and the stock listed top first."""
+        """Gives out the hands, and the stock, whose top is last, where it is quick to pop."""
         self._hands = [sorted(hand, key=card_order) for hand in hands]
-        self._stock = stock[::-1]  # The top is last, where it is quick to pop.
+        self._stock = stock
 
     def lay_face_down(self, down: list[list[str | None]], looked: Iterable[tuple[int, int]]) -> None:
         """Sets the face-down cards, if the game has any, and which (seat, slot) their owners have seen."""
@@ -214,10 +240,9 @@ class SheddingGame(Game):
         self.phase = phase
         self.legal = self._moves[phase]
 
-    def _discard(self, seat: int, cards: Sequence[str]) -> None:
+    def _discard(self, cards: Sequence[str]) -> None:
         self._discards += cards
         self._top = cards[-1]
-        self._last_to_discard = seat
 
     def _turn_up(self, card: str) -> None:
         self._top = card
@@ -227,7 +252,7 @@ class SheddingGame(Game):
         """Clears the table and returns the shuffled pack, top first."""
         self._hand_number += 1
         self._reshuffles = 0
-        self._turns_left: int = self.rules["max_turns"]
+        self._turns_left = self.rules["max_turns"]
         self._dealer = dealer
         self._set_direction(1)
         self._penalty = 0
@@ -247,7 +272,7 @@ class SheddingGame(Game):
         else:
             insort(self._hands[seat], self._stock.pop(), key=card_order)
             self.events.append(("draw", seat, 1))
-        self._start_turn(self._next[seat])
+        self._start_turn(self._seat_after[seat])
 
     def _take(self, seat: int, wanted: int) -> None:
         hand = self._hands[seat]
@@ -275,15 +300,15 @@ class SheddingGame(Game):
 
     def _set_direction(self, direction: int) -> None:
         self._direction = direction
-        self._next = _next_seats(self.seats, direction)
+        self._seat_after = _next_seats(self.seats, direction)
 
     def _end_turn(self, seat: int) -> None:
         """Starts the next turn, where a card may have skipped a seat."""
         if self._skip_pending:
             self._skip_pending = False
-            seat = self._next[seat]
+            seat = self._seat_after[seat]
             self.events.append(("skip", seat))
-        self._start_turn(self._next[seat])
+        self._start_turn(self._seat_after[seat])
 
     def _stop_at_limit(self) -> None:
         self._penalty = 0

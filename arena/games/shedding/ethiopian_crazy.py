@@ -1,11 +1,12 @@
 """Ethiopian Crazy. docs/ethiopian-crazy.md has the rules in prose."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from arena.games.bundle import Bundle, Scale
 from arena.games.chance import Chance
 from arena.games.description import Layout
+from arena.games.game import Event
 from arena.games.options import Number
 from arena.games.shedding import wording
 from arena.games.shedding.cards import CARD_PLAYED, CARDS, PACK, SUITS, plays_where
@@ -68,10 +69,17 @@ class EthiopianCrazy(SheddingGame):
         special_cards={"penalty": tuple(PENALTIES), "skip": ("7",), "reverse": ("9",)},
     )
 
+    _wild: bool
+
     def __init__(self, seats: int, rules: Mapping[str, Any], chance: Chance) -> None:
         super().__init__(seats, rules, chance)
         self._target: int = rules["target"]
+        self._caller = 0  # the last seat to be left with one card
         self.deal(0)
+
+    def _copy_to(self, twin: Self) -> None:
+        SheddingGame._copy_to(self, twin)
+        twin._target, twin._wild, twin._caller = self._target, self._wild, self._caller
 
     def view(self, seat: int) -> dict[str, Any]:
         return {
@@ -100,7 +108,7 @@ class EthiopianCrazy(SheddingGame):
                 self._go_out(seat)
             elif card not in SPECIAL_CARDS and len(hand) > 1:
                 self._wild = False
-                self._start_turn(self._next[seat])
+                self._start_turn(self._seat_after[seat])
             elif card in WILDS and not self._wild:
                 self._ask("declare")
             else:
@@ -118,7 +126,7 @@ class EthiopianCrazy(SheddingGame):
             self.events.append(("crazy", seat))
             self._end_turn(seat)
         elif move == "catch":
-            offender = self._last_to_discard
+            offender = self._caller
             self.events.append(("catch", seat, offender))
             self._take(offender, CAUGHT_TAKES)
             self._end_turn(offender)
@@ -132,7 +140,7 @@ class EthiopianCrazy(SheddingGame):
         cards = self._start_hand(dealer)
         hands = [cards[DEALT * seat : DEALT * (seat + 1)] for seat in range(self.seats)]
         hands[dealer].append(cards[DEALT * self.seats])
-        self.lay_out(hands, cards[DEALT * self.seats + 1 :])
+        self.lay_out(hands, cards[DEALT * self.seats + 1 :][::-1])
         self._wild = False
         self._start_turn(dealer)
 
@@ -175,7 +183,7 @@ class EthiopianCrazy(SheddingGame):
         hand = self._hands[seat]
         dumped = (*[card for card in hand if card[1] == seven[1] and card != seven], seven)
         hand[:] = [card for card in hand if card[1] != seven[1]]
-        self._discard(seat, dumped)
+        self._discard(dumped)
         self.events.append(("dump", seat, dumped))
         if hand:
             self._call_or_end_turn(seat)
@@ -188,7 +196,7 @@ class EthiopianCrazy(SheddingGame):
 
     def _call_or_end_turn(self, seat: int) -> None:
         if len(self._hands[seat]) == 1:
-            self._last_to_discard = seat
+            self._caller = seat
             self._ask("call")
         else:
             self._end_turn(seat)
@@ -196,8 +204,8 @@ class EthiopianCrazy(SheddingGame):
     def _pass(self, seat: int) -> None:
         if self.phase == "call":
             self._ask("catch")
-        self.seat = self._next[seat]
-        if self.seat == self._last_to_discard:
+        self.seat = self._seat_after[seat]
+        if self.seat == self._caller:
             self._end_turn(self.seat)
 
     def _end_hand(self, winner: int | None) -> None:
@@ -280,6 +288,11 @@ class EthiopianCrazy(SheddingGame):
             return f"a penalty of {self._penalty} is pending: {answers.get(top, 'answer with a 2, or')} draw"
         rank = "" if top[0] in WILD_RANKS else f", {wording.rank_name(top)}"
         return f"{card} does not match {top}: you need {wording.SUIT_NAMES[top[1]]}{rank}, an 8 or a jack"
+
+    def follow(self, event: Event) -> None:
+        if event[0] in ("play", "dump"):
+            self._caller = event[1]
+        super().follow(event)
 
     def resume(self, seat: int, phase: str, view: Mapping[str, Any]) -> None:
         self.scores = tuple(view["scores"])

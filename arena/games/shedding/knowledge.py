@@ -62,7 +62,7 @@ class Knowledge:
 
     def _guess(self, game: SheddingGame, rng: Random) -> None:
         stock = self._guesser.guess(rng)
-        game.lay_out([[unseen.card for unseen in hand] for hand in self._hands], stock[::-1])
+        game.lay_out([[unseen.card for unseen in hand] for hand in self._hands], stock)
         if self._down:
             down = [[slot[0].card if slot else None for slot in slots] for slots in self._down]
             game.lay_face_down(down, self._looked)
