@@ -11,7 +11,7 @@ import math
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from random import Random
 from time import perf_counter
 
@@ -22,6 +22,7 @@ SHARE_OF_CLOCK = 0.4  # a safety stop, for a very slow machine or a very short c
 TREE_PLAYOUTS = 200  # for a decision, unless the argument says otherwise
 LONGEST_PLAYOUT = 2000  # in moves. A game that goes on longer is judged by its scores so far
 EXPLORATION = 0.7
+REMEMBERED = 10_000  # Playouts meet the same hands again and again, so this many of their burdens are kept.
 CARDS = (*PACK, JOKER)
 
 
@@ -79,6 +80,7 @@ class EthiopianCrazy(Style):
 
     def __init__(self) -> None:
         super().__init__()
+        self.burden = lru_cache(REMEMBERED)(self.weigh)
         points = dict(zip("A23456789TJQK", (1, 0, 3, 4, 5, 6, 7, 0, 9, 10, 0, 10, 10), strict=True))
         self.weights = {
             card: 0.24 * points[rank(card)] - 3.8 * (rank(card) == "2") - 14.4 * (card == "AS") for card in PACK
@@ -95,11 +97,11 @@ class EthiopianCrazy(Style):
         return math.pow(1.2, min(2, ranks.count("8") + ranks.count("J")) - 2 * ("2" in ranks))
 
     def burdens(self, game: Game) -> list[float]:
-        burdens = [self.burden(game.hand(seat)) for seat in range(game.seats)]
+        burdens = list(map(self.burden, map(game.hand, range(game.seats))))
         burdens[game.seat] -= 1.9
         return burdens
 
-    def burden(self, hand: Sequence[str]) -> float:
+    def weigh(self, hand: Sequence[str]) -> float:
         plain, weight = "", 0.0
         for card in hand:
             if self.plain_suit[card]:
@@ -131,6 +133,7 @@ class CrazyEights(Style):
 
     def __init__(self) -> None:
         super().__init__()
+        self.burden = lru_cache(REMEMBERED)(self.weigh)
         by_rank = {"8": -9, "X": -9, "4": -3, "2": -2, "3": 1}
         self.urges = {f"play {card}": by_rank.get(rank(card), 0) for card in CARDS}
         self.urges["draw"] = -99
@@ -140,7 +143,7 @@ class CrazyEights(Style):
         view = game.view(0)
         return [self.burden(game.hand(seat), view["up"][seat], view["down"][seat]) for seat in range(game.seats)]
 
-    def burden(self, hand: tuple[str, ...], up: tuple[str, ...], down: int) -> float:
+    def weigh(self, hand: tuple[str, ...], up: tuple[str, ...], down: int) -> float:
         letters, weight = "".join(hand), 0.0
         for card in hand + up:
             weight += self.weights[card]

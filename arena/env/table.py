@@ -40,7 +40,7 @@ class Table:
         self._match: Match | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """Keeps a game as its deal and its moves, since another process cannot import a house rule's class."""
+        """Keeps a game as its deal and its moves, since no other process can import a house rule."""
         return vars(self) | {"_match": self._match and self._match.fixture.secret}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

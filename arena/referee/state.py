@@ -69,8 +69,8 @@ class GameState:
     def request(self, seat: int | None = None) -> Request:
         """Returns what a bot in that seat would be given now. By default it is the seat to move.
 
-        A seat's requests share their `rng` and `state`, and `events` are those since its request at an earlier
-        move. A seat that is not to move has no `phase` and no `legal` moves.
+        A seat's requests share their `rng` and `state`, and `events` are those since its request at an
+        earlier move. A seat that is not to move has no `phase` and no `legal` moves.
         """
         game, seat = self._game, self._chosen_seat(seat)
         request = Request.at_start(as_sent(start_message(self._terms, self._secret, 0, seat)))

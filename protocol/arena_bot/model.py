@@ -70,13 +70,15 @@ class Model:
         policy: Callable[[Any], str] | None = None,
         until: Callable[[Any], object] | None = None,
     ) -> Any:
-        """Makes `move` in a sample, plays that on to its end, and returns it. A built-in game ends with the hand.
+        """Makes `move` in a sample, plays on to the end, and returns it. A built-in game ends with the hand.
 
-        `policy(game)` chooses wherever there is a choice, which is otherwise made at random. The playout stops
-        early if `until(game)` is true before a move.
+        `policy(game)` makes each choice, which is otherwise random. The playout stops early if `until(game)`
+        is true before a move.
         """
         if self._is_built_in:
             game.stop_after_hand()
+            if until is None:
+                game.draw_unasked()
         if move is not None:
             game.apply(move)
         if policy is None:

@@ -190,7 +190,12 @@ class CrazyEights(SheddingGame):
                     previous = card
         else:
             legal = list(compress(LOOKS, self._down[seat]))
-        if not legal or self._penalty or (self._draw_any_time and self._can_take()):
+        if not legal:
+            if self._draws_unasked and self._stock:
+                self._draw(seat)
+                return
+            legal = ["draw"]
+        elif self._penalty or (self._draw_any_time and self._can_take()):
             legal.append("draw")
         self.seat = seat
         self.phase = "turn"

@@ -23,8 +23,8 @@ def _next_seats(seats: int, direction: int) -> tuple[int, ...]:
 class SheddingGame(Game):
     """A game in which seats shed their cards on a pile.
 
-    Searches and learners make millions of moves, so a plain play or draw passes through few calls. Every event
-    is for all seats, so they go straight into `events`, which is quicker than `announce`.
+    Searches and learners make millions of moves, so a plain play or draw passes through few calls. Every
+    event is for all seats, so they go straight into `events`, which is quicker than `announce`.
     """
 
     options: ClassVar[Mapping[str, Option]] = {
@@ -54,6 +54,7 @@ class SheddingGame(Game):
         self._draw_any_time: bool = rules["draw"] == "any-time"
         self._hand_number = -1
         self._last_hand = False
+        self._draws_unasked = False
 
     def open_view(self) -> dict[str, Any]:
         """Shows every seat's cards, for tests and guesses. A bot in a real game must never get this."""
@@ -82,6 +83,7 @@ class SheddingGame(Game):
         twin.seat, twin.phase, twin.legal = self.seat, self.phase, self.legal
         twin.scores, twin._dealer, twin._draw_any_time = self.scores, self._dealer, self._draw_any_time
         twin._hand_number, twin._last_hand = self._hand_number, self._last_hand
+        twin._draws_unasked = self._draws_unasked
         twin._reshuffles, twin._turns_left = self._reshuffles, self._turns_left
         twin._direction, twin._seat_after = self._direction, self._seat_after
         twin._top, twin._penalty, twin._skip_pending = self._top, self._penalty, self._skip_pending
@@ -93,6 +95,10 @@ class SheddingGame(Game):
     def stop_after_hand(self) -> None:
         """Makes the current hand the last, so that a playout ends with it and can read `scores`."""
         self._last_hand = True
+
+    def draw_unasked(self) -> None:
+        """Lets a stuck seat draw from the stock at once, for a playout that need not stop at that decision."""
+        self._draws_unasked = True
 
     def horizon(self, turns: int) -> Callable[["SheddingGame"], bool]:
         """Returns a test that this turn and so many more are over, and that no penalty is pending."""

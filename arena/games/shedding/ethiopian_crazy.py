@@ -103,12 +103,12 @@ class EthiopianCrazy(SheddingGame):
             self._discards.append(card)
             self._top = card
             self.events.append(("play", seat, card))
-            if not hand:
-                self._wild = False
-                self._go_out(seat)
-            elif card not in SPECIAL_CARDS and len(hand) > 1:
+            if card not in SPECIAL_CARDS and len(hand) > 1:
                 self._wild = False
                 self._start_turn(self._seat_after[seat])
+            elif not hand:
+                self._wild = False
+                self._go_out(seat)
             elif card in WILDS and not self._wild:
                 self._ask("declare")
             else:
@@ -157,13 +157,19 @@ class EthiopianCrazy(SheddingGame):
         for card in self._hands[seat]:
             if card in playable:
                 legal.append(playable[card])
-        if legal and not SEVEN_PLAYS.isdisjoint(legal) and not self._wild:
-            suits = "".join(self._hands[seat])  # No rank has a suit's letter.
-            for play in legal.copy():
-                if play in DUMPS and suits.count(play[-1]) > 1:
-                    legal.append(DUMPS[play])
-        if not legal or self._penalty or (self._draw_any_time and self._top and self._can_take()):
-            legal.append("draw")
+        if not legal:
+            if self._draws_unasked and self._stock:
+                self._draw(seat)
+                return
+            legal = ["draw"]
+        else:
+            if not (self._wild or SEVEN_PLAYS.isdisjoint(legal)):
+                suits = "".join(self._hands[seat])  # No rank has a suit's letter.
+                for play in legal.copy():
+                    if play in DUMPS and suits.count(play[-1]) > 1:
+                        legal.append(DUMPS[play])
+            if self._penalty or (self._draw_any_time and self._top and self._can_take()):
+                legal.append("draw")
         self.seat = seat
         self.phase = "turn"
         self.legal = legal

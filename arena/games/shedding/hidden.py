@@ -110,7 +110,7 @@ class Guesser:
 
 
 def _place(unseen: Unseen, cards: list[str], placed: list[Unseen], tried: set[Unseen], rng: Random) -> bool:
-    """Gives `unseen` one of `cards` at random, or else the card of one placed earlier that can take another."""
+    """Gives `unseen` any of `cards`, or else the card of one placed earlier that can take another."""
     if not unseen.ruled_out.issuperset(cards):
         index = floor(rng.random() * len(cards))
         while cards[index] in unseen.ruled_out:
