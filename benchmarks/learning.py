@@ -13,6 +13,7 @@ OURS = {
     "aec_env, ethiopian-crazy, steps": ["env_rate.py", "ethiopian-crazy"],
     "aec_env, ethiopian-crazy, moves": ["env_rate.py", "ethiopian-crazy", "--moves"],
     "gym_env, ethiopian-crazy, steps": ["env_rate.py", "ethiopian-crazy", "--gym"],
+    "gym_env, ethiopian-crazy, moves": ["env_rate.py", "ethiopian-crazy", "--gym", "--moves"],
 }
 PEERS = {
     "RLCard with its RandomAgent": ["peers/rlcard_rate.py"],

@@ -14,8 +14,8 @@ import typer
 from benchmarks.speed import print_ratios, script_rate
 
 VARIANTS = ("crazy-eights", "ethiopian-crazy")
-# This is a fifth of a review with the default flags.
-REVIEW = ["--bot", "greedy", "--decisions", "400", "--limit", "2", "--workers", "1", "--format", "json"]
+# The limit is to the decisions as it is by default.
+REVIEW = ["--bot", "greedy", "--decisions", "600", "--limit", "3", "--workers", "1", "--format", "json"]
 
 
 def arena(python: str, *arguments: str | Path) -> bytes:

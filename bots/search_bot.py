@@ -83,7 +83,8 @@ class EthiopianCrazy(Style):
         self.burden = lru_cache(REMEMBERED)(self.weigh)
         points = dict(zip("A23456789TJQK", (1, 0, 3, 4, 5, 6, 7, 0, 9, 10, 0, 10, 10), strict=True))
         self.weights = {
-            card: 0.24 * points[rank(card)] - 3.8 * (rank(card) == "2") - 14.4 * (card == "AS") for card in PACK
+            card: 0.24 * points[rank(card)] - 3.8 * (rank(card) == "2") - 14.4 * (card == "AS")
+            for card in PACK
         }
         self.urges = {f"play {card}": points[rank(card)] / 8 for card in PACK}
         for each in SUITS:
@@ -137,11 +138,15 @@ class CrazyEights(Style):
         by_rank = {"8": -9, "X": -9, "4": -3, "2": -2, "3": 1}
         self.urges = {f"play {card}": by_rank.get(rank(card), 0) for card in CARDS}
         self.urges["draw"] = -99
-        self.weights = {card: {"8": -3.0, "X": -3.0, "2": -1.7, "4": -1.7}.get(rank(card), 0.0) for card in CARDS}
+        self.weights = {
+            card: {"8": -3.0, "X": -3.0, "2": -1.7, "4": -1.7}.get(rank(card), 0.0) for card in CARDS
+        }
 
     def burdens(self, game: Game) -> list[float]:
         view = game.view(0)
-        return [self.burden(game.hand(seat), view["up"][seat], view["down"][seat]) for seat in range(game.seats)]
+        return [
+            self.burden(game.hand(seat), view["up"][seat], view["down"][seat]) for seat in range(game.seats)
+        ]
 
     def weigh(self, hand: tuple[str, ...], up: tuple[str, ...], down: int) -> float:
         letters, weight = "".join(hand), 0.0

@@ -19,7 +19,9 @@ def fields_of(request):
     return {name: getattr(request, name) for name in FIELDS}
 
 
-@pytest.mark.parametrize("variant", ["crazy-eights", "ethiopian-crazy", *(str(ROOT / each) for each in OWN_GAMES)])
+@pytest.mark.parametrize(
+    "variant", ["crazy-eights", "ethiopian-crazy", *(str(ROOT / each) for each in OWN_GAMES)]
+)
 def test_each_request_is_the_one_that_the_referee_would_send(tmp_path, variant):
     game = arena.new_game(variant, seed=1)
     terms = make_config(tmp_path / "cup.toml", {"variant": variant}).terms

@@ -8,8 +8,9 @@ import runpy
 from collections.abc import Sequence
 from copy import copy
 from functools import cache, partial
+from math import sqrt
 from random import Random
-from statistics import fmean, variance
+from statistics import fmean
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -37,12 +38,15 @@ class Step(NamedTuple):
     guesses: int
     turns: int | None = None
     """The length of a playout, after which the position is estimated. By default it is the search's own."""
+    thinning: tuple[int, ...] = ()
+    """In a built-in game, the guesses after which the moves that are far behind are dropped."""
 
 
-SCREEN = Step("screen", 40)
+SCREEN = Step("screen", 40, thinning=(15, 20, 25, 30))
 CONFIRM = Step("confirm", 200)
 # Nearly every hand ends well within these turns, and one that goes in circles must not hold us up.
 MEASURE = Step("measure", 1000, turns=500)
+_FAR_BEHIND = 1.5  # standard errors. Such a move would hardly ever have come first in the end.
 
 
 class Cost(NamedTuple):
@@ -56,11 +60,17 @@ class Cost(NamedTuple):
     def of(cls, samples: Sequence[float]) -> "Cost | None":
         """Summarises the samples, or returns None if they are too few."""
         count = len(samples)
-        reach = half_width(variance(samples) / count, count) if count > 1 else None
+        reach = half_width(_variance_of_mean(samples), count) if count > 1 else None
         return None if reach is None else cls(mean := fmean(samples), mean - reach, mean + reach)
 
     def text(self, scale: Scale) -> str:
         return f"{self.mean:.{scale.decimals}f} ± {self.high - self.mean:.{scale.decimals}f} {scale.unit}"
+
+
+def _variance_of_mean(samples: Sequence[float]) -> float:
+    """Works in floats, where `statistics.variance` works in slow fractions."""
+    mean, count = fmean(samples), len(samples)
+    return sum([(sample - mean) ** 2 for sample in samples]) / (count - 1) / count
 
 
 class BetterMove(NamedTuple):
@@ -88,7 +98,7 @@ def judge(decision: Decision, seed: int, screen: Step, confirm: Step) -> BetterM
     """Looks for a better move than the one made, and measures the gain. Returns None if it finds none."""
     moves = [decision.made, *alternatives(decision)]
     leads = _play_on(decision, moves, seed, screen)
-    best = max(moves, key=lambda move: sum(leads[move]))
+    best = max(leads, key=lambda move: sum(leads[move]))
     return None if best == decision.made else compare(decision, best, seed, confirm)
 
 
@@ -112,11 +122,24 @@ def _play_on(decision: Decision, moves: Sequence[str], seed: int, step: Step) ->
     style.turns = step.turns or style.turns
     model, unit = Model(request), _lead_in_a_unit(request)
     leads: dict[str, list[float]] = {move: [] for move in moves}
-    for _ in range(step.guesses):
+    for guesses in range(1, step.guesses + 1):
         guess = model.sample()
-        for move in moves:
-            leads[move].append(search.play_out(model, guess.copy(), move, style, request) / unit)
+        for move, own in leads.items():
+            own.append(search.play_out(model, guess.copy(), move, style, request) / unit)
+        if guesses in step.thinning and len(leads := _contenders(leads)) == 1:
+            break
     return leads
+
+
+def _contenders(leads: dict[str, list[float]]) -> dict[str, list[float]]:
+    """Leaves out the moves that are far behind the best."""
+    best = max(leads.values(), key=sum)
+
+    def is_close(own: list[float]) -> bool:
+        gaps = [ahead - behind for ahead, behind in zip(best, own, strict=True)]
+        return fmean(gaps) <= _FAR_BEHIND * sqrt(_variance_of_mean(gaps))
+
+    return {move: own for move, own in leads.items() if is_close(own)}
 
 
 def _search_on(model: Model, request: Request, moves: Sequence[str], guesses: int) -> dict[str, list[float]]:

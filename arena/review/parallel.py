@@ -12,7 +12,6 @@ from threading import Thread
 
 from arena.errors import CannotGoOn
 
-
 _MOST_WORKERS = 61  # Windows can wait for no more.
 
 

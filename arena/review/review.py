@@ -13,7 +13,17 @@ from arena.games.registry import is_built_in
 from arena.results.store import Store
 from arena.review.decisions import Decision, decisions_in, games_in_random_order
 from arena.review.habits import TRAITS, HabitCounts, habit_behind, traits_for
-from arena.review.judge import CONFIRM, MEASURE, SCREEN, BetterMove, Cost, alternatives, compare, judge, scale_of
+from arena.review.judge import (
+    CONFIRM,
+    MEASURE,
+    SCREEN,
+    BetterMove,
+    Cost,
+    alternatives,
+    compare,
+    judge,
+    scale_of,
+)
 from arena.review.parallel import process_pool
 
 DEFAULT_DECISIONS = 2000
@@ -123,7 +133,9 @@ def review(sample: Sample, limit: int, workers: int, progress: Progress = lambda
         return sorted(clear, key=lambda finding: -finding.cost.mean)
 
     with process_pool(min(workers, len(sample.decisions))) as pool:
-        better_moves = pool.map(judge, sample.decisions, seeds, repeat(SCREEN), repeat(CONFIRM), chunksize=_DECISIONS_IN_A_TASK)
+        better_moves = pool.map(
+            judge, sample.decisions, seeds, repeat(SCREEN), repeat(CONFIRM), chunksize=_DECISIONS_IN_A_TASK
+        )
         suspects = list(judged("decisions judged", sample.decisions, better_moves))
         findings = confirmed(suspects)
         listed = [finding.decision for finding in findings[:limit]]

@@ -65,7 +65,9 @@ def test_a_copy_with_agents_goes_on_alike_and_alone(duplicate, house_rule):
 
 
 def test_it_can_be_registered(monkeypatch):
-    spec = gymnasium.envs.registration.EnvSpec("Crazy-v0", "arena.env:gym_env", kwargs={"variant": "ethiopian-crazy"})
+    spec = gymnasium.envs.registration.EnvSpec(
+        "Crazy-v0", "arena.env:gym_env", kwargs={"variant": "ethiopian-crazy"}
+    )
     monkeypatch.setitem(gymnasium.registry, spec.id, spec)
     env = gymnasium.make(spec.id, render_mode=None)
     _, info = env.reset(seed=1)

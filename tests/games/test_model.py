@@ -168,7 +168,9 @@ def test_a_playout_makes_its_move_asks_the_policy_only_for_choices_and_ends_with
 
 def test_a_random_playout_chooses_evenly():
     model = model_of(ethiopian("3H 4C 5C 6C TC", ""))
-    firsts = Counter(model.playout(model.sample(), until=lambda game: game.events).events[0] for _ in range(1000))
+    firsts = Counter(
+        model.playout(model.sample(), until=lambda game: game.events).events[0] for _ in range(1000)
+    )
     assert len(firsts) == 5 and all(160 < count < 240 for count in firsts.values())
 
 

@@ -99,13 +99,26 @@ def test_two_moves_that_are_equally_good_are_not_told_apart():
     assert len(verdicts) > 30 and pooled.low < 0 < pooled.high
 
 
+def test_the_screening_drops_only_moves_that_are_far_behind():
+    luck = [30, -30] * 8
+    leads = {
+        "best": [each + 1 for each in luck],
+        "as good": [each + 1 for each in luck],
+        "always a little worse": luck,
+        "worse, but perhaps by luck": [-each - 5 for each in luck],
+    }
+    assert list(judge._contenders(leads)) == ["best", "as good", "worse, but perhaps by luck"]
+
+
 def test_a_place_is_the_unit_in_crazy_eights():
     request = position("crazy-eights", [], seats=4)
     style = judge.search_bot().STYLES["crazy-eights"]
 
     def lead(scores):
         model = SimpleNamespace(playout=lambda *_: SimpleNamespace(legal=(), scores=scores))
-        return judge.search_bot().play_out(model, None, "draw", style, request) / judge._lead_in_a_unit(request)
+        return judge.search_bot().play_out(model, None, "draw", style, request) / judge._lead_in_a_unit(
+            request
+        )
 
     assert lead([0, 1, 2, 3]) - lead([1, 0, 2, 3]) == pytest.approx(1)
 

@@ -19,7 +19,9 @@ BOT = f"""
 
 def test_two_games_on_one_page_are_stepped_apart(tmp_path, page):
     write(tmp_path / "noting.py", BOT)
-    results = arena.run_tournament(write_config(tmp_path, ["noting.py", "builtin:random"], deals=1), workers=1)
+    results = arena.run_tournament(
+        write_config(tmp_path, ["noting.py", "builtin:random"], deals=1), workers=1
+    )
     games = [next(results.games()), results.game(2)]
     assert games == list(results.games())
     cells = "".join(game._repr_html_() for game in games)
