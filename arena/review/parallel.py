@@ -33,7 +33,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
 
 @contextmanager
 def _starting_workers() -> Iterator[None]:
-    """Keeps new interpreters from Ctrl-C as they load, and from a user's `signal.py` in the current folder."""
+    """Keeps new interpreters from Ctrl-C as they load, and from a `signal.py` in the current folder."""
     at_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)
     safe_path = os.environ.get("PYTHONSAFEPATH", "")
     os.environ["PYTHONSAFEPATH"] = "1"

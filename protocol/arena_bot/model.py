@@ -39,6 +39,8 @@ class Model:
 
     def __init__(self, request: Request, game: type[AnyGame] | None = None) -> None:
         """Takes the game's class from the request, unless the caller has loaded it already."""
+        if not request.model and request.variant not in _GAMES:
+            raise ValueError(f"{request.variant} has no forward model. To have one, {HOW_TO_GET_ONE}")
         if not request.phase:
             raise ValueError(f"a Model needs a decision, and seat {request.seat} has none to make")
         self._rng = request.rng
@@ -53,11 +55,9 @@ class Model:
                 self._sample = partial(_guess, game, sent)
             else:
                 self._sample = partial(_replay, game, request)
-        elif request.variant in _GAMES:
+        else:
             seen = (request.rules, request.seats, request.seat, request.history, request.phase, request.view)
             self._sample = partial(Knowledge(_GAMES[request.variant], *seen).sample)
-        else:
-            raise ValueError(f"{request.variant} has no forward model. To have one, {HOW_TO_GET_ONE}")
 
     def sample(self) -> Any:
         """Returns a whole game at this decision, with a fresh guess at what is hidden, and its own chance."""

@@ -72,7 +72,7 @@ def test_the_search_example_stops_when_its_clock_is_short(monkeypatch):
     monkeypatch.setattr(Model, "sample", lambda model: samples.append(model) or sample(model))
     exec(EXAMPLES[1], {})
     play("ethiopian-crazy", bots * 2, 0, {"target": 0}, time_ms=-1)
-    assert len(samples) == len(set(samples)) > 0
+    assert len(samples) == 2 * len(set(samples)) > 0  # One orders the moves, and one is played on.
 
 
 @pytest.mark.parametrize("source", EXAMPLES, ids=["random", "forward model"])

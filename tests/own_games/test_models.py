@@ -233,6 +233,7 @@ def test_search_stops_in_the_middle_of_a_playout_and_outlives_a_failing_model(tm
     began = time.process_time()
     assert search(request, 10**6) in request.legal
     assert time.process_time() - began < 0.1
+    request.time_ms = NO_CLOCK["move_ms"]
     request.model["source"] = source.replace(line, "1 / 0")
     assert search(request) in request.legal and "ZeroDivisionError" in request.note
 

@@ -97,7 +97,7 @@ class SheddingGame(Game):
         self._last_hand = True
 
     def draw_unasked(self) -> None:
-        """Lets a stuck seat draw from the stock at once, for a playout that need not stop at that decision."""
+        """Lets a stuck seat draw from the stock at once, for a playout that need not stop there."""
         self._draws_unasked = True
 
     def horizon(self, turns: int) -> Callable[["SheddingGame"], bool]:
