@@ -11,7 +11,7 @@ import struct
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import SEEK_END, BytesIO
@@ -73,14 +73,14 @@ def read_archive(content: bytes, source: str) -> Folder:
     A file gives no more bytes than its `size`, which the caller must find acceptable before it reads.
     """
     if content.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ")):
-        with _reading(source, "tar"):
+        with reading(source, "tar"):
             content = _decompressed(content, source)
     elif content.startswith(b"PK") or content[257:262] != b"ustar":
-        with _reading(source, "zip"):
+        with reading(source, "zip"):
             if content.count(_ZIP_MEMBER_MARK) > MAX_LISTED:
                 raise too_many_to_list(source)
             return _tree(_zip_members(BytesIO(content), source), source)
-    with _reading(source, "tar"):
+    with reading(source, "tar"):
         return _tree(_tar_members(content, source), source)
 
 
@@ -88,14 +88,15 @@ def open_zip(file: BinaryIO, source: str) -> Folder:
     """Reads a zip of any size, as `read_archive` does. Its files can be read while `file` is open."""
     # zipfile loads the whole list of members in one read, and cannot be asked first how long that is.
     capped = _CappedFile(file, _MAX_ZIP_LIST_BYTES, too_many_to_list(source))
-    with _reading(source, "zip"):
+    with reading(source, "zip"):
         tree = _tree(_zip_members(cast(BinaryIO, capped), source), source)
     capped.most_bytes = math.inf
     return tree
 
 
 @contextmanager
-def _reading(source: str, kind: str) -> Iterator[None]:
+def reading(source: str, kind: str) -> Iterator[None]:
+    """Turns the errors of a damaged archive into BadInput."""
     try:
         yield
     except _DAMAGE as error:
@@ -139,7 +140,7 @@ def _zip_members(file: BinaryIO, source: str) -> Iterator[tuple[str, Node]]:
 
     def read(member: zipfile.ZipInfo) -> bytes:
         # With a size, no more is unpacked than the member declared, whatever it really holds.
-        with _reading(source, "zip"), archive.open(member) as file:
+        with reading(source, "zip"), archive.open(member) as file:
             return file.read(member.file_size + 1)
 
     for member in archive.infolist():
@@ -153,7 +154,9 @@ def _zip_members(file: BinaryIO, source: str) -> Iterator[tuple[str, Node]]:
         elif stat.S_ISLNK(mode) and member.file_size <= _MAX_PATH_BYTES:
             yield path, _link(path, read(member).decode(errors="replace"))
         else:
-            yield path, File(member.file_size, bool(mode & stat.S_IXUSR), partial(read, member))
+            executable = bool(mode & stat.S_IXUSR)
+            stream = cast(Callable[[], BinaryIO], partial(archive.open, member))
+            yield path, File(member.file_size, executable, partial(read, member), stream)
 
 
 def _zip_path(member: zipfile.ZipInfo) -> str:

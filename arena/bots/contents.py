@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from arena.bots.archives import open_zip, reading
 from arena.bots.tree import File, Folder, Link, Node, Unusable
 from arena.errors import BadInput
 from arena.text import printable, shortened
@@ -13,6 +15,8 @@ from arena.text import printable, shortened
 MAX_SNAPSHOT_BYTES = 100 << 20
 MAX_SNAPSHOT_FILES = 5000
 MAX_DEPTH = 40
+# A zip within a zip is unpacked, and thrown away, as far as its list of files at the end.
+_LARGEST_LISTED_BYTES = 1 << 30
 _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 2048
 _MAX_LINK_STEPS = 4 * MAX_DEPTH
@@ -38,6 +42,21 @@ class HandIn(NamedTuple):
     """Its name in messages."""
     used: frozenset[str] = frozenset()
     """The names that the bot's command uses. An environment among them is kept."""
+    name: str = ""
+    """That of its top folder, which its code may import as a package."""
+    unwanted: frozenset[str] = frozenset()
+    """The paths of files and folders that are left out, besides those that always are."""
+
+    def kind(self, path: str) -> Literal["file", "folder"] | None:
+        """Says what is kept at a path with slashes. A link counts as a file."""
+        parts, trail = path.split("/"), [self.top]
+        for depth, name in enumerate(parts):
+            if name not in trail[-1] or not self._keeps(parts[:depth], trail, name):
+                return None
+            if not isinstance(node := trail[-1][name], Mapping):
+                return "file" if depth == len(parts) - 1 else None
+            trail.append(node)
+        return "folder"
 
     def listing(self, path: Sequence[str]) -> dict[str, Node]:
         """Returns what is kept of the folder at `path`, with its links not yet followed."""
@@ -67,7 +86,8 @@ class HandIn(NamedTuple):
         if not isinstance(node, File):
             raise self._refusal(path, "should be a file, and is a folder")
         if node.size > MAX_SNAPSHOT_BYTES:
-            raise too_large(self.source, f"{printable(path[-1])} ({node.size / 2**20:,.0f} MiB)")
+            size = f"{printable(path[-1])} ({node.size / 2**20:,.0f} MiB)"
+            raise too_large(self.source, environment_in(node) or size)
         return node
 
     def _trail(self, path: Sequence[str]) -> list[Folder]:
@@ -81,6 +101,8 @@ class HandIn(NamedTuple):
 
     def _keeps(self, path: Sequence[str], trail: Sequence[Folder], name: str) -> bool:
         folder = trail[-1]
+        if self.unwanted and "/".join((*path, name)) in self.unwanted:
+            return False
         if path and path[-1] == ".cargo":
             return name in ("config", "config.toml")  # The rest of it may hold a password.
         if name == ".cargo":
@@ -94,7 +116,7 @@ class HandIn(NamedTuple):
         if "pyvenv.cfg" in folder and name in _VENV_PARTS:
             return not self.used.isdisjoint(("bin", *path[-1:]))
         node = folder[name]
-        if isinstance(node, Mapping) and ("pyvenv.cfg" in node or "conda-meta" in node):
+        if isinstance(node, Mapping) and _is_environment(node):
             return "main.py" in node or "bot.toml" in node or name in self.used
         return True
 
@@ -157,9 +179,39 @@ def is_plain(name: str) -> bool:
     )
 
 
+def environment_in(file: File) -> str:
+    """Names the largest virtual environment in a zip that is too large to unpack, if it has one."""
+    if not file.open or file.size > _LARGEST_LISTED_BYTES:
+        return ""
+    with suppress(BadInput), reading("", "zip"), file.open() as stream:
+        sizes = Counter(dict(_environments(open_zip(stream, ""), ())))
+        for name, size in sizes.most_common(1):
+            folder = f"{printable(shortened(name))}/ ({size / 2**20:,.0f} MiB)"
+            return f"the virtual environment {folder}, which arena does not use"
+    return ""
+
+
+def _is_environment(folder: Folder) -> bool:
+    return "pyvenv.cfg" in folder or "conda-meta" in folder
+
+
+def _environments(folder: Folder, path: tuple[str, ...]) -> Iterator[tuple[str, int]]:
+    for name, node in folder.items():
+        if isinstance(node, Mapping) and _is_environment(node):
+            yield "/".join((*path, name)), _size(node, MAX_DEPTH)
+        elif isinstance(node, Mapping) and len(path) < MAX_DEPTH:
+            yield from _environments(node, (*path, name))
+
+
+def _size(node: Node, depth: int) -> int:
+    if isinstance(node, Mapping) and depth:
+        return sum(_size(each, depth - 1) for each in node.values())
+    return node.size if isinstance(node, File) else 0
+
+
 def too_large(source: str, parts: str = "") -> BadInput:
     cause = f", because of {parts}" if parts else ""
     return BadInput(
         f"{source} is larger than the limit of {MAX_SNAPSHOT_BYTES >> 20} MiB{cause}. "
-        "Take out what the bot does not need."
+        f"Take out what the bot does not need{'' if parts else ', such as a .venv or .git folder'}."
     )

@@ -1,5 +1,7 @@
 """Finds the bot among the files that someone handed in. It never guesses between two."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -9,7 +11,9 @@ from pathlib import PurePosixPath
 from arena.bots.archives import is_archive
 from arena.bots.contents import MAX_DEPTH, HandIn
 from arena.bots.handed_out import is_game, is_untouched_starter
-from arena.bots.scripts import WHAT_TO_SEND, advice_for, is_script, suffix_of
+from arena.bots.projects import Project, find_projects, node_project
+from arena.bots.scripts import SOURCE_SUFFIXES, WHAT_TO_SEND, advice_for, is_script, suffix_of
+from arena.bots.sources import Sources
 from arena.bots.tree import MAX_LISTED, too_many_to_list
 from arena.errors import BadInput
 from arena.text import printable, shortened
@@ -17,13 +21,17 @@ from arena.text import printable, shortened
 Parts = tuple[str, ...]
 _MAIN_NAMES = {"bot.toml", "main.py", "main.js", "main.mjs"}
 _NEVER_THE_BOT = ("node_modules", "test", "tests", "test_*.py", "conftest.py", "setup.py", "__init__.py")
+_PLAYS = re.compile(r"""arena_bot|msgpack|ready["']""")
+# A script may also be there to start the project's program, or to load it as a library.
+_PLAYS_OR_STARTS = re.compile(rf"{_PLAYS.pattern}|stdin|subprocess|child_process|ctypes|os\.(exec|system)")
+_CHORE = re.compile(r"build|compile|make|test|clean|setup|install|submit|bench", re.IGNORECASE)
 _NAMES_SHOWN = 6
 _MOST_SCRIPTS_READ = 30
 _LARGEST_READ = 1 << 20
 
 
-def find_start(hand_in: HandIn) -> Parts:
-    """Returns the path of the bot's bot.toml, or else of its script, or else of the archive that holds it."""
+def find_start(hand_in: HandIn) -> Parts | Project:
+    """Returns the path of the bot's bot.toml, script or archive, or else the project that it is."""
     here: Parts = ()
     for _ in range(MAX_DEPTH):
         listing = hand_in.listing(here)
@@ -33,25 +41,98 @@ def find_start(hand_in: HandIn) -> Parts:
         if len(listing) != 1 or not isinstance(next(iter(listing.values())), Mapping):
             break
         here += tuple(listing)
-    return _choose(hand_in, _files(hand_in, here))
+    return _script_or_project(hand_in, files_in(hand_in, here))
 
 
-def find_script(hand_in: HandIn, folder: Parts) -> Parts:
-    """Returns the path of the script to run, in a folder whose bot.toml gives no command."""
+def find_script(hand_in: HandIn, folder: Parts) -> Parts | Project:
+    """Returns the script or the project to run, in a folder whose bot.toml gives no command."""
     if "main.py" in hand_in.listing(folder):
         return (*folder, "main.py")
-    paths = [(*folder, name) for name in hand_in.listing(folder) if is_script(name)]
-    if not paths:
+    if paths := [(*folder, name) for name in hand_in.listing(folder) if is_script(name)]:
+        return _choose(hand_in, paths)
+    project = find_project(hand_in, folder)
+    if not project or project.folder != "/".join(folder):
         raise BadInput(
             f"{hand_in.source} has no main.py, and its bot.toml gives no command. "
             'Add a line such as: command = ["./bot"]'
         )
-    return _choose(hand_in, paths)
+    return project
+
+
+def find_project(hand_in: HandIn, folder: Parts = ()) -> Project | None:
+    """Returns the compiled program that the files make, if there is one."""
+    projects = find_projects(Sources(hand_in), ["/".join(path) for path in files_in(hand_in, folder)])
+    return _only(hand_in, projects) if projects else None
 
 
 def shared_folder(hand_in: HandIn) -> Parts:
     """Returns the deepest folder that holds all of the files."""
-    return _common_folder(_files(hand_in, ()))
+    return _common_folder(files_in(hand_in, ()))
+
+
+def _script_or_project(hand_in: HandIn, files: list[Parts]) -> Parts | Project:
+    """Prefers a script that plays. One that does not is a tool of the project around it."""
+    sources, paths = Sources(hand_in), ["/".join(path) for path in files]
+    package = node_project(sources, paths)
+    try:
+        chosen = _choose(hand_in, files)
+    except BadInput:
+        if package:
+            return package
+        if not (projects := find_projects(sources, paths)):
+            raise
+        scripts = ["/".join(path) for path in _choices(files) if is_script(path[-1])][:_MOST_SCRIPTS_READ]
+        others = ["/".join(path) for path in _choices(files) if path[-1] == "bot.toml"]
+        return _only(hand_in, projects, [*others, *(path for path in scripts if _is_rival(sources, path))])
+    start = "/".join(chosen)
+    if chosen[-1] == "bot.toml" or is_archive(start):
+        return chosen
+    if package and start != package.start:
+        is_its_module = any(each.path == start for each in sources.reached_from(package.start))
+        if is_its_module or not _shows(_PLAYS_OR_STARTS, sources, start):
+            return package
+    if (package and start == package.start) or not (projects := find_projects(sources, paths)):
+        return chosen if is_script(start) or not package else package
+    depth = min(len(PurePosixPath(each.start).parts) for each in projects)
+    if is_script(start):
+        if len(chosen) <= depth or chosen[-1].lower() in _MAIN_NAMES:
+            return chosen if _shows(_PLAYS_OR_STARTS, sources, start) else _only(hand_in, projects)
+        if not _is_rival(sources, start):
+            return _only(hand_in, projects)
+        return _only(hand_in, projects, [start]) if _compiled_code_plays(sources, paths) else chosen
+    is_launcher = sources[start].text.startswith("#!") and not _CHORE.search(chosen[-1])
+    return chosen if is_launcher and len(chosen) <= depth else _only(hand_in, projects)
+
+
+def _shows(sign: re.Pattern[str], sources: Sources, script: str) -> bool:
+    """Tells whether a script, or a module that it loads, has a sign. So may one that is too large to read."""
+    if sources.hand_in.file(script.split("/")).size and not sources[script].text:
+        return True
+    folders = [str(each).removeprefix(".") for each in PurePosixPath(script).parents][1:4]
+    return any(sign.search(each.code) for each in sources.reached_from(script, folders))
+
+
+def _is_rival(sources: Sources, script: str) -> bool:
+    return _shows(_PLAYS, sources, script) and not is_untouched_starter(sources[script].text.encode())
+
+
+def _compiled_code_plays(sources: Sources, paths: list[str]) -> bool:
+    compiled = (path for path in paths if suffix_of(path) in SOURCE_SUFFIXES and not is_script(path))
+    return any(re.search(r'ready"', sources[path].text) for path in compiled)
+
+
+def _only(hand_in: HandIn, projects: list[Project], scripts: Sequence[str] = ()) -> Project:
+    if len(projects) == 1 and not scripts:
+        return projects[0]
+    rivals = [(title,) for title in (*(each.title for each in projects), *scripts)]
+    first = projects[0]
+    build = f"build = {json.dumps(first.build)} and " if first.build else ""
+    lines = printable(shortened(f"{build}command = {json.dumps(first.command)}", 1000))
+    raise BadInput(
+        f"{hand_in.source} holds more than one thing that could be the bot: {_listed(rivals)}. Send only the "
+        f"one that plays, or name it in a bot.toml. For the first, that goes in "
+        f"{printable(shortened(first.folder)) or 'the top folder'}, with: {lines}"
+    )
 
 
 def _choose(hand_in: HandIn, files: list[Parts]) -> Parts:
@@ -105,6 +186,8 @@ def _choose_by_name(hand_in: HandIn, files: list[Parts]) -> Parts:
         return nearest_mains[0]
     if len(nearest) == 1 and not mains and (is_script(nearest[0][-1]) or len(choices) == 1):
         return nearest[0]
+    if not mains and (runnable := [path for path in nearest if path[-1] == "__main__.py"]):
+        return runnable[0]
     if len(nearest) > 1 and not mains and is_script(nearest[0][-1]):
         raise BadInput(
             f"{hand_in.source} has several scripts: {_listed(nearest)}. Rename the one that plays to "
@@ -129,7 +212,8 @@ def _no_bot(hand_in: HandIn, files: list[Parts]) -> BadInput:
     return BadInput(f"{hand_in.source} has no script and no bot.toml. It holds {_listed(files)}. {advice}")
 
 
-def _files(hand_in: HandIn, folder: Parts) -> list[Parts]:
+def files_in(hand_in: HandIn, folder: Parts) -> list[Parts]:
+    """Returns the path of every file that is kept below a folder."""
     found = list(islice(_walk(hand_in, folder), MAX_LISTED + 1))
     if len(found) > MAX_LISTED:
         raise too_many_to_list(hand_in.source)

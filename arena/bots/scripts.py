@@ -1,6 +1,7 @@
 """How a file is run, and what to tell someone whose file cannot be."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
@@ -9,9 +10,13 @@ from arena.errors import BadInput
 from arena.text import printable, shortened
 
 WHAT_TO_SEND = (
-    "Send a .py or .js script, or a folder or zip with a main.py or a bot.toml that gives a command."
+    "Send a script or a source file, or a folder or zip with a project or a bot.toml that gives a command."
 )
 SAVE_WITH_LF = "Save it with Unix line ends (LF), which is a setting in your editor, or run dos2unix on it."
+C = (".c",)
+CPP = (".cpp", ".cc", ".cxx")
+JAVASCRIPT = (".js", ".mjs", ".cjs")
+SOURCE_SUFFIXES = {*C, *CPP, *JAVASCRIPT, ".h", ".hpp", ".py", ".java", ".rs", ".go"}
 # -P keeps a script named random.py from standing in for the module.
 _RUNNERS = {".py": (PYTHON, "-P"), ".js": ("node",), ".mjs": ("node",)}
 _IMPORTABLE = {*_RUNNERS, ".pyc", ".so", ".cjs"}
@@ -19,10 +24,12 @@ _IMPORTABLE = {*_RUNNERS, ".pyc", ".so", ".cjs"}
 _PROGRAM_MARKS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ")
 # After an option, as in "perl -w", an interpreter may put up with the carriage return.
 _CRLF_SHEBANG = re.compile(rb"#! ?[^\s]{1,255}( [^\s-][^\s]{0,255})?\r")
+_UTF16_WITHOUT_MARK = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")
+_NOTEBOOK = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"(?:cells|nbformat|nbformat_minor|metadata)"\s*:')
 _COMPILED = (
-    "Source code in that language needs a bot.toml beside it, in one folder or zip, that says how to build "
-    "and run it. Give arena that whole folder or zip. With your own files' names, its two lines may be: "
-    "build = {} and command = {}"
+    "arena cannot tell how to start that code. If it has other files, give arena the whole folder or zip. "
+    "Otherwise it needs a bot.toml beside it that says how to build and run it. With your own files' names, "
+    "its two lines may be: build = {} and command = {}"
 )
 _STARTER = _COMPILED + ". `arena new my_bot{}` writes such a folder, with a bot that plays."
 _ADVICE = {
@@ -32,8 +39,8 @@ _ADVICE = {
     ),
     (".rar", ".7z", ".zst"): "arena cannot unpack that kind of archive. Pack the same files as a zip.",
     # C++ comes before C, since a C++ bot may have C files too.
-    (".cpp", ".cc", ".cxx"): _STARTER.format('["c++", "-O2", "-o", "bot", "bot.cpp"]', '["./bot"]', ".cpp"),
-    (".c",): _STARTER.format('["cc", "-O2", "-o", "bot", "bot.c", "-lm"]', '["./bot"]', ".c"),
+    CPP: _STARTER.format('["c++", "-O2", "-o", "bot", "bot.cpp"]', '["./bot"]', ".cpp"),
+    C: _STARTER.format('["cc", "-O2", "-o", "bot", "bot.c", "-lm"]', '["./bot"]', ".c"),
     (".java", ".class"): _STARTER.format('["javac", "Bot.java"]', '["java", "-Xmx256m", "Bot"]', ".java"),
     (".rs",): _STARTER.format('["rustc", "--edition=2021", "-O", "-o", "bot", "bot.rs"]', '["./bot"]', ".rs"),
     (".jar",): _COMPILED.format("[]", '["java", "-Xmx256m", "-jar", "bot.jar"]'),
@@ -70,11 +77,31 @@ def advice_for(filenames: Sequence[str]) -> str:
     return next((advice for kinds, advice in _ADVICE.items() if suffixes & {*kinds}), WHAT_TO_SEND)
 
 
+def is_program(data: bytes) -> bool:
+    return data.startswith(_PROGRAM_MARKS)
+
+
+def saved_wrongly(filename: str, data: bytes) -> str:
+    """Says what is wrong with the form of a source file, in words that follow its name, if anything is."""
+    if suffix_of(filename) not in SOURCE_SUFFIXES:
+        return ""
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or _UTF16_WITHOUT_MARK.match(data):
+        return (
+            'is saved as UTF-16, which PowerShell\'s > writes and Notepad calls "Unicode". Open it in your '
+            "editor, and save it with the encoding UTF-8."
+        )
+    if _NOTEBOOK.match(data) and b'"cell_type"' in data:
+        return f"is a notebook under another name, and renaming does not convert it. {_ADVICE['.ipynb',]}"
+    return ""
+
+
 def check_runnable(script: str, data: bytes, where: str) -> None:
     """Raises BadInput unless a file can run with no command of its own. `where` names it in messages."""
     if not data:
         raise BadInput(f"{where} is empty. Save the bot's code in it, and send it again.")
-    if is_script(script) or data.startswith(_PROGRAM_MARKS):
+    if mistake := saved_wrongly(script, data):
+        raise BadInput(f"{where} {mistake}")
+    if is_script(script) or is_program(data):
         return
     advice = "It is a zip: rename it to end in .zip." if data.startswith(b"PK") and "." not in script else ""
     raise BadInput(

@@ -4,7 +4,7 @@ import errno
 import io
 import os.path
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +12,34 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from arena.bots.archives import is_archive, read_archive
+from arena.bots.archives import is_archive, read_archive, without_archive_suffix
 from arena.bots.bot import Bot
-from arena.bots.contents import MAX_SNAPSHOT_BYTES, Content, Contents, HandIn, is_plain, names_in, too_large
-from arena.bots.finding import Parts, find_script, find_start, shared_folder
-from arena.bots.scripts import advice_for, check_first_line, check_runnable, command_for, is_only_code
+from arena.bots.contents import (
+    MAX_SNAPSHOT_BYTES,
+    Content,
+    Contents,
+    HandIn,
+    environment_in,
+    is_plain,
+    names_in,
+    too_large,
+)
+from arena.bots.finding import Parts, files_in, find_project, find_script, find_start, shared_folder
+from arena.bots.layout import wider_layout
+from arena.bots.projects import Project, build_output, name_for_javac
+from arena.bots.scripts import (
+    advice_for,
+    check_first_line,
+    check_runnable,
+    command_for,
+    is_only_code,
+    is_program,
+    is_script,
+    saved_wrongly,
+)
+from arena.bots.sources import Sources
 from arena.bots.tree import DiskFolder, File, Folder, disk_file, is_private
-from arena.bots.versions import sole_script, version_of
+from arena.bots.versions import foreign_build_output, sole_script, version_of
 from arena.errors import BadInput
 from arena.text import printable, shortened
 from arena.toml_file import Words, convert, parse_toml
@@ -26,6 +47,7 @@ from arena.toml_file import Words, convert, parse_toml
 MAX_ARCHIVE_DEPTH = 3
 # Any other error in reading is the machine's, and no fault of the hand-in.
 _UNREADABLE = {errno.EACCES, errno.EPERM, errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG}
+_ZIP_UNIX = 3
 _OTHER_ARCHIVES = {b"Rar!\x1a\x07": ".rar", b"7z\xbc\xaf\x27\x1c": ".7z"}
 
 
@@ -44,6 +66,8 @@ class Snapshot(NamedTuple):
     bot: Bot
     archive: bytes
     """A zip. If the version does not depend on the name of the bot's script, its comment is that name."""
+    left_out: tuple[str, ...] = ()
+    """What was handed in beside the bot, or was left by a build. It is not stored."""
 
     def renamed(self, name: str) -> "Snapshot":
         return self._replace(bot=replace(self.bot, name=name))
@@ -56,7 +80,9 @@ def take_snapshot(name: str, path: Path, recipe: Recipe, private: Sequence[Path]
         if is_private(real, private):
             raise BadInput(f"{source} belongs to the contest itself, and cannot be a bot")
         if real.is_dir():
-            return folder_snapshot(name, DiskFolder(real, private), recipe, source)
+            return _snapshot(
+                name, HandIn(DiskFolder(real, private), source, recipe.names(), real.name), recipe
+            )
         if not real.is_file():
             raise BadInput(f"{source} is neither a file nor a folder")
         return file_snapshot(name, path.name, disk_file(real), recipe, source)
@@ -73,15 +99,19 @@ def refusing_unreadable() -> Iterator[None]:
 
 
 def file_snapshot(name: str, filename: str, file: File, recipe: Recipe, source: str) -> Snapshot:
-    """Makes a snapshot of a script, a program or an archive. `source` names it in messages."""
+    """Makes a snapshot of a script, a source file, a program or an archive. `source` names it in messages."""
     if file.size > MAX_SNAPSHOT_BYTES:
-        raise too_large(source)
+        raise too_large(source, environment_in(file))
     if _is_to_unpack(filename, recipe):
-        return _snapshot(name, *_located(_unpacked(file, source, recipe), recipe, 1))
+        return _snapshot(name, _unpacked(filename, file, source, recipe), recipe, archives=1)
     if not is_plain(filename):
         raise BadInput(f"{source} has a name that is too long, or is not plain text")
     data = file.read()
     if not recipe.command and not recipe.build:
+        if not is_script(filename) and not is_program(data):
+            alone = HandIn({name_for_javac(filename, data): file._replace(read=lambda: data)}, source)
+            if project := find_project(alone):
+                return _project_snapshot(name, alone, project, recipe)
         check_runnable(filename, data, source)
     command = (*(recipe.command or command_for(filename)), *recipe.args)
     return _pack(name, {filename: Content(data, True)}, command, recipe.build, source)
@@ -89,7 +119,7 @@ def file_snapshot(name: str, filename: str, file: File, recipe: Recipe, source: 
 
 def folder_snapshot(name: str, folder: Folder, recipe: Recipe, source: str) -> Snapshot:
     """Makes a snapshot of the bot in a folder. `source` names the folder in messages."""
-    return _snapshot(name, *_located(HandIn(folder, source, recipe.names()), recipe, 0))
+    return _snapshot(name, HandIn(folder, source, recipe.names()), recipe)
 
 
 def _is_to_unpack(filename: str, recipe: Recipe) -> bool:
@@ -97,36 +127,92 @@ def _is_to_unpack(filename: str, recipe: Recipe) -> bool:
     return is_archive(filename) and (filename.lower().endswith(".zip") or filename not in recipe.names())
 
 
-def _unpacked(file: File, source: str, recipe: Recipe) -> HandIn:
+def _unpacked(filename: str, file: File, source: str, recipe: Recipe) -> HandIn:
     data = file.read()
     for mark, suffix in _OTHER_ARCHIVES.items():
         if data.startswith(mark):
             raise BadInput(f"{source} is really a {suffix} file. {advice_for([f'renamed{suffix}'])}")
-    return HandIn(read_archive(data, source), source, recipe.names())
+    return HandIn(read_archive(data, source), source, recipe.names(), without_archive_suffix(filename))
 
 
-def _located(hand_in: HandIn, recipe: Recipe, archives: int) -> tuple[HandIn, Parts, str | None, Recipe]:
-    """Returns the files that hold the bot, its folder there, its script if it has no command, and its recipe.
-
-    `archives` is how many have been unpacked to get here.
-    """
+def _snapshot(name: str, hand_in: HandIn, recipe: Recipe, archives: int = 0) -> Snapshot:
+    """Finds the bot in a hand-in, and packs it. `archives` is how many have been unpacked to get here."""
     if recipe.command:
         # The command's paths start at the folder that was named, or at the one that was packed.
         folder = shared_folder(hand_in) if archives else ()
-        return hand_in, folder, None, _with_bot_toml(hand_in, folder, recipe)
+        return _packed_folder(name, hand_in, folder, _with_bot_toml(hand_in, folder, recipe))
     start = find_start(hand_in)
-    while _is_to_unpack(start[-1], recipe):
-        if (archives := archives + 1) > MAX_ARCHIVE_DEPTH:
-            raise BadInput(
-                f"{hand_in.source} has archives more than {MAX_ARCHIVE_DEPTH} deep. Send the innermost one."
-            )
-        hand_in = _unpacked(hand_in.file(start), _within(hand_in, start), recipe)
-        start = find_start(hand_in)
-    folder = start[:-1]
-    recipe = _with_bot_toml(hand_in, folder, recipe)
-    if start[-1] == "bot.toml" and not recipe.command:
-        start = find_script(hand_in, folder)
-    return hand_in, folder, None if recipe.command else start[-1], recipe
+    if not isinstance(start, Project):
+        if _is_to_unpack(start[-1], recipe):
+            return _inner_snapshot(name, hand_in, start, recipe, archives + 1)
+        recipe = _with_bot_toml(hand_in, start[:-1], recipe)
+        if recipe.command:
+            return _packed_folder(name, hand_in, start[:-1], recipe)
+        if start[-1] == "bot.toml":
+            start = find_script(hand_in, start[:-1])
+    if isinstance(start, Project):
+        return _project_snapshot(name, hand_in, start, recipe)
+    return _script_snapshot(name, hand_in, start, recipe)
+
+
+def _inner_snapshot(name: str, hand_in: HandIn, archive: Parts, recipe: Recipe, archives: int) -> Snapshot:
+    if archives > MAX_ARCHIVE_DEPTH:
+        raise BadInput(
+            f"{hand_in.source} has archives more than {MAX_ARCHIVE_DEPTH} deep. Send the innermost one."
+        )
+    try:
+        inner = _unpacked(archive[-1], hand_in.file(archive), _within(hand_in, archive), recipe)
+        snapshot = _snapshot(name, inner, recipe, archives)
+    except BadInput:
+        if project := find_project(hand_in):  # The archive is the project's data.
+            return _project_snapshot(name, hand_in, project, recipe)
+        raise
+    return snapshot._replace(left_out=(*snapshot.left_out, *_beside(hand_in, archive)))
+
+
+def _project_snapshot(name: str, hand_in: HandIn, project: Project, recipe: Recipe) -> Snapshot:
+    folder = _parts(project.folder)
+    recipe = Recipe(project.command, recipe.build or project.build, recipe.args)
+    output = build_output(project, ["/".join(path) for path in files_in(hand_in, folder)])
+    if mistake := saved_wrongly(project.start, hand_in.file(_parts(project.start)).read()):
+        raise BadInput(f"{_within(hand_in, _parts(project.start))} {mistake}")
+    snapshot = _packed_folder(name, hand_in._replace(unwanted=output), folder, recipe)
+    return snapshot._replace(left_out=(*snapshot.left_out, *sorted(output)))
+
+
+def _script_snapshot(name: str, hand_in: HandIn, script: Parts, recipe: Recipe) -> Snapshot:
+    folder, filename = script[:-1], script[-1]
+    layout = None
+    if not recipe.build:
+        check_runnable(filename, hand_in.file(script).read(), _within(hand_in, script))
+        layout = wider_layout(Sources(hand_in), "/".join(script)) if is_script(filename) else None
+    folder = _parts(layout.folder) if layout else folder
+    contents = hand_in._replace(used=recipe.names()).contents(folder)
+    command = command_for(filename, filename == "main.py" or not is_only_code(filename, contents))
+    if layout:
+        command = layout.command
+        if package := layout.package:
+            contents = {package: None} | {f"{package}/{path}": item for path, item in contents.items()}
+    snapshot = _pack(name, contents, (*command, *recipe.args), recipe.build, hand_in.source)
+    return snapshot._replace(left_out=(*snapshot.left_out, *_beside(hand_in, folder)))
+
+
+def _packed_folder(name: str, hand_in: HandIn, folder: Parts, recipe: Recipe) -> Snapshot:
+    contents = hand_in._replace(used=recipe.names()).contents(folder)
+    snapshot = _pack(name, contents, (*recipe.command, *recipe.args), recipe.build, hand_in.source)
+    return snapshot._replace(left_out=(*snapshot.left_out, *_beside(hand_in, folder)))
+
+
+def _beside(hand_in: HandIn, path: Parts) -> Iterator[str]:
+    """Yields what lies beside a path, and beside each folder on the way to it."""
+    for depth, taken in enumerate(path):
+        for name, node in sorted(hand_in.listing(path[:depth]).items(), key=lambda pair: pair[0]):
+            if name != taken:
+                yield "/".join((*path[:depth], name)) + "/" * isinstance(node, Mapping)
+
+
+def _parts(path: str) -> Parts:
+    return tuple(path.split("/")) if path else ()
 
 
 def _with_bot_toml(hand_in: HandIn, folder: Parts, recipe: Recipe) -> Recipe:
@@ -142,33 +228,25 @@ def _within(hand_in: HandIn, path: Parts) -> str:
     return f"{hand_in.source}/{printable(shortened('/'.join(path)))}"
 
 
-def _snapshot(name: str, hand_in: HandIn, folder: Parts, script: str | None, recipe: Recipe) -> Snapshot:
-    contents = hand_in._replace(used=recipe.names()).contents(folder)
-    command = recipe.command
-    if script:
-        if not recipe.build:
-            content = contents.get(script)
-            check_runnable(script, content.data if content else b"", _within(hand_in, (*folder, script)))
-        command = command_for(script, script == "main.py" or not is_only_code(script, contents))
-    return _pack(name, contents, (*command, *recipe.args), recipe.build, hand_in.source)
-
-
 def _pack(name: str, contents: Contents, command: Words, build: Words, source: str) -> Snapshot:
-    contents = dict(contents)
+    leftovers = foreign_build_output(contents, command, build)
+    contents = {path: content for path, content in contents.items() if path not in leftovers}
     files = {path: content for path, content in contents.items() if content}
     for path, content in files.items():
         is_run = not {path, f"./{path}"}.isdisjoint(word for word in (command[0], *build[:1]) if "/" in word)
         # A build may mend or replace the file that the command runs.
         if is_run and (not build or build[0].endswith(path)):
             check_first_line(content.data, source if len(files) == 1 else f"{source}: {path}")
-        # A zip made on Windows has no permissions, and a command must be runnable all the same.
-        if f"./{path}" in (command[0], *build[:1]) or len(files) == 1:
+        # Windows has no permissions, and a program must be runnable all the same.
+        if f"./{path}" in (command[0], *build[:1]) or len(files) == 1 or is_program(content.data):
             contents[path] = content._replace(executable=True)
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as packed:
         packed.comment = (sole_script(contents, command, build) or "").encode()
         for path, item in sorted(contents.items()):
             member = zipfile.ZipInfo(path if item else f"{path}/")
+            member.create_system = _ZIP_UNIX
             member.external_attr = (0o40755 if not item else 0o100755 if item.executable else 0o100644) << 16
             packed.writestr(member, item.data if item else b"", zipfile.ZIP_DEFLATED, compresslevel=1)
-    return Snapshot(Bot(name, version_of(contents, command, build), command, build), archive.getvalue())
+    bot = Bot(name, version_of(contents, command, build), command, build)
+    return Snapshot(bot, archive.getvalue(), tuple(leftovers))

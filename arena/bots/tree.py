@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from arena.errors import BadInput
 
@@ -22,6 +22,8 @@ class File(NamedTuple):
     size: int
     executable: bool
     read: Callable[[], bytes]
+    open: Callable[[], BinaryIO] | None = None
+    """Gives it as a stream, if it is not in memory already."""
 
 
 class Link(NamedTuple):
@@ -66,7 +68,7 @@ class DiskFolder(Mapping[str, Node]):
                 continue
             status = path.lstat()
             if stat.S_ISLNK(status.st_mode):
-                nodes[path.name] = Link(os.path.relpath(os.path.realpath(path), self._top))
+                nodes[path.name] = _link(Path(os.path.realpath(path)), self._top)
             elif stat.S_ISDIR(status.st_mode):
                 nodes[path.name] = DiskFolder(path, self._private, self._top)
             elif stat.S_ISREG(status.st_mode):
@@ -94,9 +96,13 @@ class Subtree(Mapping[str, Node]):
         return len(self._folder)
 
 
+def _link(target: Path, top: Path) -> Link:
+    return Link(target.relative_to(top).as_posix() if target.is_relative_to(top) else "..")
+
+
 def disk_file(path: Path) -> File:
     status = path.stat()
-    return File(status.st_size, bool(status.st_mode & stat.S_IXUSR), path.read_bytes)
+    return File(status.st_size, bool(status.st_mode & stat.S_IXUSR), path.read_bytes, lambda: path.open("rb"))
 
 
 def is_private(path: Path, private: Sequence[Path]) -> bool:
@@ -110,5 +116,6 @@ class TooManyFiles(BadInput):
 
 def too_many_to_list(source: str) -> BadInput:
     return TooManyFiles(
-        f"{source} holds more than {MAX_LISTED:,} files and folders. Send the bot's own alone."
+        f"{source} holds more than {MAX_LISTED:,} files and folders. Send the bot's own alone, "
+        "without any .venv or .git folder."
     )

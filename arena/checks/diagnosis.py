@@ -1,12 +1,15 @@
 """Tells a bot's author what a check found."""
 
 import json
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from arena.bots.bot import PYTHON
 from arena.bots.snapshot import Snapshot
 from arena.checks.findings import Failure, Success
 from arena.checks.hints import hint_for
+from arena.checks.portability import portability_problems
 from arena.checks.tracebacks import describe_fault, in_own_paths
 from arena.referee.data import Terms
 from arena.text import counted, printable, shortened
@@ -48,7 +51,12 @@ def verdict_on(snapshot: Snapshot, terms: Terms, found: Success | Failure, missi
     lines = [
         f"{snapshot.bot.name} {'failed' if failure else 'passed'} at {terms.variant}, {terms.seats} seats."
     ]
-    lines += _failure_lines(found, snapshot) if isinstance(found, Failure) else _success_lines(found, terms)
+    if isinstance(found, Failure):
+        lines += _failure_lines(found, snapshot)
+    else:
+        lines += _success_lines(found, snapshot, terms)
+    if failure is None:
+        lines += [f"Warning: {each}" for each in portability_problems(snapshot)]
     if missing:
         names = ", ".join(missing[:_MOST_NAMED]) + (", and more" if len(missing) > _MOST_NAMED else "")
         lines.append(
@@ -66,6 +74,7 @@ def _failure_lines(failure: Failure, snapshot: Snapshot) -> list[str]:
     lines += [_row(failure.kind or "cause", fault.detail), *_quoted(fault.log.splitlines())]
     if hint := hint_for(failure, snapshot):
         lines.append(f"Hint: {in_own_paths(hint)}")
+    lines += ["What arena ran:", *_what_ran(snapshot)]
     if request := failure.request:
         asked = {key: value for key, value in request.items() if key != "legal"}
         lines += ["The last that it was asked:", _row("request", json.dumps(asked))]
@@ -75,11 +84,12 @@ def _failure_lines(failure: Failure, snapshot: Snapshot) -> list[str]:
     return lines
 
 
-def _success_lines(success: Success, terms: Terms) -> list[str]:
+def _success_lines(success: Success, snapshot: Snapshot, terms: Terms) -> list[str]:
     limits, charges = terms.limits, success.charges_us or [0]
     phases = ", ".join(f"{phase} {count:,}" for phase, count in success.phases.items())
     mean, slowest = fmean(charges) / 1000, max(charges) / 1000
     lines = [
+        *_what_ran(snapshot),
         _row("played", f"{counted(success.games, 'game')}; decisions by phase: {phases}"),
         _row("start-up", f"{success.start_us / 1000:,.0f} ms of the {limits.start_ms:,} allowed"),
         _row(
@@ -93,6 +103,25 @@ def _success_lines(success: Success, terms: Terms) -> list[str]:
         lines.append("It uses much of its bank: it may lose on time in a long game, or on a slower machine.")
     log = in_own_paths(success.stderr).splitlines()[-_LOG_LINES:]
     return lines + _quoted([shortened(line, 200) for line in log])
+
+
+def left_out_in_words(snapshot: Snapshot) -> str:
+    names = [shortened(printable(name)) for name in snapshot.left_out[:_MOST_NAMED]]
+    return ", ".join(names) + (", and more" if len(snapshot.left_out) > _MOST_NAMED else "")
+
+
+def _what_ran(snapshot: Snapshot) -> list[str]:
+    rows = {
+        "build": _as_typed(snapshot.bot.build),
+        "command": _as_typed(snapshot.bot.command),
+        "left out": left_out_in_words(snapshot),
+    }
+    return [_row(label, text) for label, text in rows.items() if text]
+
+
+def _as_typed(command: Sequence[str]) -> str:
+    words = ("python" if word == PYTHON else word for word in command)
+    return shortened(" ".join(f'"{word}"' if " " in word else word for word in words), 400)
 
 
 def _quoted(log: list[str]) -> list[str]:

@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-import unicodedata
 import zipfile
 from collections.abc import Callable
 from io import BytesIO
 
-from arena.bots.scripts import SAVE_WITH_LF
+from arena.bots.scripts import SAVE_WITH_LF, saved_wrongly
 from arena.bots.snapshot import Snapshot
 from arena.checks.findings import Failure
+from arena.checks.portability import folded, portability_problems
 from arena.checks.tracebacks import in_own_paths
 
 # A bot writes its own log, so the search is kept short: this much text, and no pattern without a bound.
@@ -50,6 +50,10 @@ _LOG_HINTS = {
         "google.colab works only in Colab. Delete the lines that use it, and put any files that the bot "
         "reads in a folder with the script as main.py."
     ),
+    r"attempted relative import": (
+        "A relative import works only within a package. Import the module by its plain name, as in "
+        "`import plan`, or give arena the folder that holds the whole package."
+    ),
     r"Exec format error": _SEND_SOURCE,
 }
 
@@ -62,7 +66,38 @@ def hint_for(failure: Failure, snapshot: Snapshot) -> str:
         for script in (name for name in paths if name.endswith(".sh") and _has_crlf(archive, name)):
             if script in failure.program or any(sign in log for sign in (script, "\r", "\\r")):
                 return f"{script} has Windows line ends (CRLF). {SAVE_WITH_LF}"
-    return _hint_from_cause(failure) or _hint_from_log(log, paths)
+        if mistake := _saved_wrongly(archive, log):
+            return mistake
+    return (
+        _hint_from_cause(failure)
+        or _named_but_left_out(log, snapshot)
+        or _hint_from_log(log, paths)
+        or (" ".join(portability_problems(snapshot)) if failure.has_ended else "")
+    )
+
+
+def _saved_wrongly(archive: zipfile.ZipFile, log: str) -> str:
+    """Names a source file that is in UTF-16 or is a notebook, if the log may be about it."""
+    for member in archive.infolist():
+        name = member.filename
+        if posixpath.basename(name) in log or "null bytes" in log or "ImportError" in log:
+            with archive.open(member) as file:
+                if mistake := saved_wrongly(name, file.read(_EVIDENCE_LENGTH)):
+                    return f"{name} {mistake}"
+    return ""
+
+
+def _named_but_left_out(log: str, snapshot: Snapshot) -> str:
+    wanted = re.findall(rf"(?:No module named|Cannot find \w{{1,9}}|FileNotFoundError|ENOENT){_QUOTED}", log)
+    parts = set(re.split(r"[/\\]", wanted[-1])) if wanted else set()
+    for path in snapshot.left_out:
+        if not parts.isdisjoint((name := posixpath.basename(path.rstrip("/")), name.removesuffix(".py"))):
+            return (
+                f"The bot asks for {wanted[-1]}, and {path} was left out, as it lies outside the bot's own "
+                "folder. Move it in there, or put a bot.toml in the folder that holds both, with a line such "
+                'as: command = ["{python}", "src/main.py"]'
+            )
+    return ""
 
 
 def _hint_from_cause(failure: Failure) -> str:
@@ -150,7 +185,7 @@ def _near_miss(wanted: list[str], paths: list[str]) -> str:
     for name in wanted:
         clean = posixpath.normpath(re.sub(r"\\+", "/", name))
         for path in paths:
-            if path != posixpath.normpath(name) and _folded(path) == _folded(clean):
+            if path != posixpath.normpath(name) and folded(path) == folded(clean):
                 cause = (
                     "Folders are divided by / here."
                     if "\\" in name
@@ -164,10 +199,6 @@ def _near_miss(wanted: list[str], paths: list[str]) -> str:
                     "folder, so use that one."
                 )
     return ""
-
-
-def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
 
 
 def _how_to_bring(paths: list[str]) -> str:

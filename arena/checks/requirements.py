@@ -1,10 +1,10 @@
 """Finds which of the packages in a bot's requirements.txt its Python lacks. arena installs none of them."""
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import PurePath
 
 from arena.bots.bot import PYTHON, Bot
+from arena.bots.sources import decoded
 from arena.process.host import Host
 from arena.process.launch import run_to_exit
 from arena.process.workspace import bot_folder
@@ -29,9 +29,7 @@ async def missing_requirements(host: Host, bot: Bot) -> list[str]:
         return []
     with path.open("rb") as file:
         content = file.read(_MOST_BYTES)
-    # In PowerShell, `pip freeze >` writes UTF-16. pip too knows that by its byte order mark.
-    encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
-    names = [name for name in _NAME.findall(content.decode(encoding, "replace")) if name.lower() not in _KIT]
+    names = [name for name in _NAME.findall(decoded(content)) if name.lower() not in _KIT]
     # It runs in the sandbox, since a bot's command may name any program.
     lister = (python, "-c", _LIST_MISSING, *dict.fromkeys(names))
     async with run_to_exit(host, bot, _MEMORY_MB, _SECONDS, command=lister) as process:

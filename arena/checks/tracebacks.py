@@ -10,10 +10,21 @@ from arena.text import printable, shortened
 # folders are known by their shape. Only a path in quotes or brackets can be known to go on after a space.
 _FOLDERS = r"""(?:(?<=["'(])/[^"'()\n]{0,300}|(?<![\w./])/[^\s"'()]{0,300})"""
 _KIT_FRAME = re.compile(r'^  File "/[^"\n]{0,300}/arena_bot/_loop\.py", .*\n(?:    .*\n)*', re.MULTILINE)
+# Only the end of a log is kept, so its first line may begin in the middle of a path.
+_CUT_FRAME = re.compile(
+    r'\A(?:(?! *File ")[^\n]{0,400}", line \d+.*\n(?:    .*\n)*'
+    r"|(?!    at )[^\n]{0,400}:\d+:\d+\)?\n(?=    at ))"
+)
+_CUT_FOLDER = re.compile(
+    r"\A[\w./-]{0,300}?(?:(?<![0-9a-f])[0-9a-f]{0,12}-[0-9a-f]{8}|(?:site|dist)-packages|python3\.\d+)/"
+)
+_WINDOWS_PATH = re.compile(
+    r"""(?<=["'(])[A-Za-z]:(\\[^"'()\n]{0,300}\\(?:arena-run-|Lib\\|arena_bot\\)[^"'()\n]{0,300})"""
+)
 _SHORTER = [
     (re.compile(rf"{_FOLDERS}/arena-run-[\w-]+/scratch/\w+"), "$TMPDIR"),
     (re.compile(rf"{_FOLDERS}/arena-run-[\w-]+/bots/[\w-]+"), "."),
-    (re.compile(rf"{_FOLDERS}/(?:(?:site|dist)-packages|lib(?:64)?/python3[.\w]*)/"), "<python>/"),
+    (re.compile(rf"{_FOLDERS}/(?:(?:site|dist)-packages|lib(?:64)?/python3[.\w]*|Lib)/"), "<python>/"),
     (re.compile(rf"{_FOLDERS}/arena_bot/"), "<python>/arena_bot/"),
     (re.compile(re.escape(f"{Path(__file__).parents[1]}/")), "<python>/arena/"),
 ]
@@ -49,10 +60,11 @@ def describe_fault(detail: str, stderr: str, kind: str | None = None) -> FaultTe
 
 def in_own_paths(log: str) -> str:
     """Removes the kit's loop from a log, and the folders of the machine that ran the bot."""
-    log = _KIT_FRAME.sub("", log)
+    log = _WINDOWS_PATH.sub(lambda path: re.sub(r"\\+", "/", path[1]), log.replace("\r\n", "\n"))
+    log = _KIT_FRAME.sub("", _CUT_FRAME.sub("", log))
     for folder, shorter in _SHORTER:
         log = folder.sub(shorter, log)
-    return log
+    return _CUT_FOLDER.sub("", log)
 
 
 def last_exception(log: str) -> str:

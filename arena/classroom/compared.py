@@ -76,5 +76,5 @@ def _shipped(terms: Terms) -> Iterator[Compared]:
 def _read(candidate: Candidate, role: Role, is_run: bool = True) -> Iterator[Compared]:
     """Yields the bot, unless its files cannot be one."""
     with suppress(BadInput):
-        bot, archive = candidate.snapshot()
+        bot, archive, _ = candidate.snapshot()
         yield Compared(candidate, role, bot.version, code_fingerprint(archive), is_run)

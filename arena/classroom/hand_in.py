@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import PurePosixPath
+from posixpath import dirname
 
 from arena.bots.archives import is_archive
 from arena.bots.handed_out import is_untouched_starter
@@ -81,8 +82,11 @@ def _rivals(snapshot: Snapshot) -> list[str]:
     An author who submits sees which script was taken. Here nobody does, so the rule is stricter.
     """
     with zipfile.ZipFile(BytesIO(snapshot.archive)) as packed:
-        names = [name for name in packed.namelist() if "/" not in name]
         script = snapshot.bot.command[-1].removeprefix("./")
+        # A project's command may end in a class, a module, or a program that is yet to be built.
+        if script not in packed.namelist():
+            return []
+        names = [name for name in packed.namelist() if dirname(name) == dirname(script)]
         if "bot.toml" in names:
             return []
         rivals = [

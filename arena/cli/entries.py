@@ -11,7 +11,9 @@ from typing import Annotated
 
 import typer
 
+from arena.bots.archives import is_archive
 from arena.bots.names import clean_name
+from arena.checks.diagnosis import left_out_in_words
 from arena.classroom.copies import Finding, examine, find_copies, unexamined
 from arena.classroom.similarity import extract_sources, identical_code
 from arena.cli.arguments import BotArgument, ConfigArgument, Format, FormatOption
@@ -94,8 +96,11 @@ def _submit_to_site(bot: str, url: str, name: str | None) -> bool:
     source = find_bot(bot)
     snapshot = source.snapshot()  # which also refuses what the site would
     assert source.path
-    if source.path.is_dir():
+    if source.path.is_dir() or is_archive(source.path.name):
+        # The snapshot has no .venv or .git, which could take the upload past the site's limit.
         filename, content = "bot.zip", snapshot.archive
+        if snapshot.left_out:
+            tell(f"Not sent: {left_out_in_words(snapshot)}")
     else:
         filename, content = source.path.name, source.path.read_bytes()
     token = os.environ.get("ARENA_TOKEN") or (getpass("Your token: ") if sys.stdin.isatty() else "")

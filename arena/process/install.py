@@ -59,7 +59,7 @@ async def prepare(host: Host, snapshot: Snapshot, limits: Limits | None = None) 
     """
     async with _turn(host, snapshot.bot):
         if not is_installed(host, snapshot.bot):
-            await _install(host, *snapshot)
+            await _install(host, snapshot.bot, snapshot.archive)
         if limits:
             await _try_start(host, snapshot.bot, limits)
 
@@ -75,7 +75,7 @@ async def on_trial(host: Host, snapshot: Snapshot) -> AsyncIterator[Callable[[],
             else:
                 # The turn lasts until the verdict, so that nobody comes to rely on a build that then goes.
                 undo.callback(_uninstall, host, snapshot.bot)
-                await _install(host, *snapshot)
+                await _install(host, snapshot.bot, snapshot.archive)
             yield undo.pop_all
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from arena.bots.archives import read_archive
 from arena.bots.contents import Content, HandIn, names_in
 from arena.bots.snapshot import Snapshot
-from arena.bots.versions import first_release_version, version_of
+from arena.bots.versions import first_release_version, foreign_build_output, version_of
 from arena.errors import BadInput
 from arena.results.file import connect, damaged
 from arena.results.store import read_bots, read_stored_archive
@@ -20,7 +20,7 @@ def as_stored(snapshot: Snapshot, stored: Iterable[Snapshot]) -> Snapshot:
     """The first of `stored` that has the same name and is the same bot, or else `snapshot` itself."""
     for each in stored:
         if each.bot.name == snapshot.bot.name and (
-            each.bot.version == snapshot.bot.version or _was_same_in_first_release(snapshot, each)
+            each.bot.version == snapshot.bot.version or _was_hashed_otherwise(snapshot, each)
         ):
             return each
     return snapshot
@@ -49,20 +49,31 @@ def is_set_aside(results: Path, snapshot: Snapshot) -> bool:
     return False
 
 
-def _was_same_in_first_release(snapshot: Snapshot, stored: Snapshot) -> bool:
+def _was_hashed_otherwise(snapshot: Snapshot, stored: Snapshot) -> bool:
+    """Whether an earlier release stored this very bot under another version."""
+    command, build = stored.bot.command, stored.bot.build
     try:
-        return _is_from_first_release(stored) and _common_version(stored) == _common_version(snapshot)
+        contents = _stored_contents(stored)
+        if first_release_version(contents, command, build) == stored.bot.version:
+            return _common_version(stored) == _common_version(snapshot)
     except (BadInput, zipfile.BadZipFile):
         return False  # What is damaged, or over today's limits, is not the bot that was just read.
+    for path in foreign_build_output(contents, command, build):
+        del contents[path]
+    return version_of(contents, command, build) == snapshot.bot.version
 
 
-def _is_from_first_release(snapshot: Snapshot) -> bool:
+def _stored_contents(snapshot: Snapshot) -> dict[str, Content | None]:
+    contents: dict[str, Content | None] = {}
     with zipfile.ZipFile(BytesIO(snapshot.archive)) as archive:
-        contents = {
-            member.filename: Content(archive.read(member), bool(member.external_attr >> 16 & 0o100))
-            for member in archive.infolist()
-        }
-    return first_release_version(contents, snapshot.bot.command, snapshot.bot.build) == snapshot.bot.version
+        for member in archive.infolist():
+            content = Content(archive.read(member), bool(member.external_attr >> 16 & 0o100))
+            contents[member.filename.rstrip("/")] = None if member.is_dir() else content
+        # The zip may have come from a copy of the script that has another name, which its comment gives.
+        if (script := archive.comment.decode(errors="replace")) in contents:
+            own = next((word[2:] for word in snapshot.bot.command if word.startswith("./")), script)
+            contents[own] = contents.pop(script)
+    return contents
 
 
 def _common_version(snapshot: Snapshot) -> str:

@@ -80,7 +80,7 @@ def _arguments(settings: Settings) -> list[str]:
 
 
 def with_settings(bot: Candidate, name: str, settings: Settings) -> Candidate:
-    plain, archive = bot.snapshot()
+    plain, archive, _ = bot.snapshot()
     changed = Snapshot(replace(plain, command=(*plain.command, *_arguments(settings))), archive)
     return Candidate(name, lambda: changed, foreign=bot.foreign)
 

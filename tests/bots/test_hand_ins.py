@@ -71,7 +71,7 @@ def test_a_folder_and_its_zip_and_tar_are_one_bot(tmp_path, files, script, kept)
         ("a.tgz", tarred(folder)),
         ("a.zip", snapshot.archive),
     ]:
-        assert upload_snapshot("bot", filename, content) == snapshot
+        assert upload_snapshot("bot", filename, content)[:2] == snapshot[:2]
 
 
 @pytest.mark.parametrize("mode", ["w", "w:gz", "w:bz2", "w:xz"])

@@ -57,3 +57,27 @@ def test_a_bots_temporary_folder_is_called_by_its_variable():
 )
 def test_only_a_real_exception_is_found(log, exception):
     assert last_exception(log) == exception
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '  File "/srv/cup/venv/lib/python3.12/site-packages/numpy/core.py", line 3, in add\n    a + b\n',
+        '  File "/srv/tmp/arena-run-x_1/bots/0123456789ab-01234567/main.py", line 3, in add\n',
+        "    at add (/srv/tmp/arena-run-x_1/bots/0123456789ab-01234567/main.js:7:3)\n    at run (node:a:1:2)\n",
+        "/srv/tmp/arena-run-x_1/bots/0123456789ab-01234567/data.txt: no such file\n",
+    ],
+)
+def test_a_log_that_is_cut_within_a_path_shows_none_of_it(line):
+    for start in range(line.index("/srv"), line.index("/srv") + 40):
+        log = in_own_paths(line[start:] + "KeyError: 1\n")
+        assert log.endswith("KeyError: 1\n")
+        assert not any(part in log for part in ("cup", "venv", "-packages", "arena-run", "01234567")), start
+
+
+def test_a_traceback_from_windows_is_read_alike():
+    log = (
+        '  File "C:\\Temp\\arena-run-x_1\\bots\\0123456789ab-01234567\\main.py", line 4, in choose\r\n'
+        '  File "C:\\My Python\\Lib\\random.py", line 373, in choice\r\nIndexError: empty\r\n'
+    )
+    assert last_exception(in_own_paths(log)) == "IndexError: empty (./main.py, line 4)"

@@ -24,7 +24,11 @@ _SIGNS = (
     "lib/rustlib",
     "lib/gcc",
     "lib/clang",
+    "lib/maven-core*",
+    "pkg/tool",
 )
+# Go builds its library from source, and Maven starts from a jar in boot. The first of each is its sign.
+_OTHER_PARTS = (("pkg/tool", "pkg", "src", "go.env", "VERSION"), ("bin/m2.conf", "boot"))
 _SYSTEM_PREFIXES = ("/", "/usr", "/usr/local")
 _SYSTEM_FILES = (
     "dev/random",
@@ -35,6 +39,9 @@ _SYSTEM_FILES = (
     "etc/ld-musl-*",
     "etc/ld.so.*",
     "etc/localtime",
+    "etc/maven/logging",
+    "etc/maven/m2.conf",
+    "etc/maven/toolchains.xml",
     "etc/pki/tls/openssl.cnf",
     "etc/python3*",
     "etc/ssl/openssl.cnf",
@@ -102,6 +109,15 @@ def _rustup() -> list[Path]:
     return [*programs, home / "settings.toml", home / "toolchains"]
 
 
+def _maven_settings() -> list[Path]:
+    """Lists the system's settings, without which Maven does not start, unless they may hold a password."""
+    path = Path("/etc/maven/settings.xml")
+    if not os.access(path, os.R_OK):
+        return []
+    settings = re.sub(rb"(?s)<!--.*?-->", b"", path.read_bytes())
+    return [] if re.search(rb"<(server|proxy|properties)\b|://[^/<]*@", settings) else [path]
+
+
 @cache
 def _common_roots() -> frozenset[Path]:
     paths = [Path(prefix, part) for prefix in _SYSTEM_PREFIXES for part in _PARTS]
@@ -114,7 +130,9 @@ def _common_roots() -> frozenset[Path]:
     # A build's own script may run any tool on PATH.
     for folder in filter(Path.is_absolute, map(Path, os.get_exec_path())):
         paths += _installation_around(folder)
-    paths += _rustup()
+    for program in filter(None, map(shutil.which, ("go", "mvn"))):
+        paths += _installations(Path(program).absolute())  # On PATH, these are often links into their own.
+    paths += [*_rustup(), *_maven_settings()]
     return frozenset(path.resolve() for path in paths if os.access(path, os.F_OK))
 
 
@@ -157,6 +175,8 @@ def _parts(prefix: Path) -> list[Path]:
         parts = [*prefix.glob("lib/python3*"), *prefix.glob("lib/libpython3*"), prefix / "pyvenv.cfg"]
     else:
         parts = [prefix / part for part in _PARTS]
+        for sign, *others in _OTHER_PARTS:
+            parts += [prefix / part for part in others if os.access(prefix / sign, os.F_OK)]
     return _unlinked(parts)
 
 

@@ -31,7 +31,10 @@ from arena.web.site.guards import FORM_BYTES, limited, read_form, see_other
 from arena.web.site.uploads import MAX_UPLOAD_BYTES, UPLOADS_AN_HOUR, refusing
 
 _WRONG_TOKEN = "That token is wrong, or has been replaced. Ask the organiser for a new one."
-_TOO_LARGE = f"That file is larger than the limit of {MAX_UPLOAD_BYTES >> 20} MiB."
+_TOO_LARGE = (
+    f"That file is larger than the limit of {MAX_UPLOAD_BYTES >> 20} MiB. Pack it without any .venv or .git "
+    "folder, or send it with `arena submit`, which leaves those out."
+)
 
 
 class Sender(NamedTuple):

@@ -116,10 +116,17 @@
   const origin = document.getElementById("origin");
   if (origin) origin.textContent = location.origin;
 
-  document.querySelector("[data-max-bytes]")?.addEventListener("change", ({ target: input }) => {
-    const most = Number(input.dataset.maxBytes);
-    const tooLarge = input.files[0]?.size > most;
-    input.setCustomValidity(tooLarge ? `That file is larger than the limit of ${most / 2 ** 20} MiB.` : "");
-    if (tooLarge) input.reportValidity();
+  document.querySelector("[data-max-bytes]")?.addEventListener("change", async ({ target: input }) => {
+    const [file, most] = [input.files[0], Number(input.dataset.maxBytes)];
+    const refusal = `That file is larger than the limit of ${most / 2 ** 20} MiB.`;
+    input.setCustomValidity(file?.size > most ? refusal : "");
+    if (!(file?.size > most)) return;
+    // A zip ends with the list of its files, in which a virtual environment shows by its pyvenv.cfg.
+    const list = await file.slice(-(2 ** 24)).text();
+    const end = list.lastIndexOf("pyvenv.cfg");
+    const venv = end < 0 ? null : list.slice(Math.max(0, end - 100), end).match(/([\w.-]+)[/\\]$/);
+    if (input.files[0] !== file) return;
+    if (venv) input.setCustomValidity(`${refusal} Zip it without the folder ${venv[1]}, which arena does not use.`);
+    input.reportValidity();
   });
 })();
