@@ -13,7 +13,7 @@ from arena.bots.contents import MAX_DEPTH, HandIn
 from arena.bots.handed_out import is_game, is_untouched_starter
 from arena.bots.projects import Project, find_projects, node_project
 from arena.bots.scripts import SOURCE_SUFFIXES, WHAT_TO_SEND, advice_for, is_script, suffix_of
-from arena.bots.sources import Sources
+from arena.bots.sources import Source, Sources, folders_above
 from arena.bots.tree import MAX_LISTED, too_many_to_list
 from arena.errors import BadInput
 from arena.text import printable, shortened
@@ -79,11 +79,12 @@ def _script_or_project(hand_in: HandIn, files: list[Parts]) -> Parts | Project:
     except BadInput:
         if package:
             return package
-        if not (projects := find_projects(sources, paths)):
+        rivals = _rivals(sources, _choices(files))
+        if projects := find_projects(sources, paths):
+            return _only(hand_in, projects, rivals)
+        if len(rivals) != 1 or not is_script(rivals[0]):
             raise
-        scripts = ["/".join(path) for path in _choices(files) if is_script(path[-1])][:_MOST_SCRIPTS_READ]
-        others = ["/".join(path) for path in _choices(files) if path[-1] == "bot.toml"]
-        return _only(hand_in, projects, [*others, *(path for path in scripts if _is_rival(sources, path))])
+        return tuple(rivals[0].split("/"))
     start = "/".join(chosen)
     if chosen[-1] == "bot.toml" or is_archive(start):
         return chosen
@@ -108,12 +109,26 @@ def _shows(sign: re.Pattern[str], sources: Sources, script: str) -> bool:
     """Tells whether a script, or a module that it loads, has a sign. So may one that is too large to read."""
     if sources.hand_in.file(script.split("/")).size and not sources[script].text:
         return True
-    folders = [str(each).removeprefix(".") for each in PurePosixPath(script).parents][1:4]
-    return any(sign.search(each.code) for each in sources.reached_from(script, folders))
+    return any(sign.search(each.code) for each in _reached(sources, script))
+
+
+def _rivals(sources: Sources, choices: list[Parts]) -> list[str]:
+    """Returns the choices that may be bots, which leaves out tools and the modules of other scripts."""
+    paths = ["/".join(path) for path in choices if is_script(path[-1]) or path[-1] == "bot.toml"]
+    if len(paths) > _MOST_SCRIPTS_READ:
+        return paths
+    playing = [path for path in paths if not is_script(path) or _is_rival(sources, path)]
+    loaded = {each.path for path in playing for each in _reached(sources, path)[1:]}
+    return [path for path in playing if path not in loaded]
+
+
+def _reached(sources: Sources, script: str) -> list[Source]:
+    return sources.reached_from(script, folders_above(script.rpartition("/")[0]))
 
 
 def _is_rival(sources: Sources, script: str) -> bool:
-    return _shows(_PLAYS, sources, script) and not is_untouched_starter(sources[script].text.encode())
+    text = sources[script].text.encode()
+    return _shows(_PLAYS, sources, script) and not is_untouched_starter(text) and not is_game(text)
 
 
 def _compiled_code_plays(sources: Sources, paths: list[str]) -> bool:

@@ -12,12 +12,11 @@ from urllib.parse import quote
 
 from arena.bots.bot import PYTHON
 from arena.bots.scripts import command_for, suffix_of
-from arena.bots.sources import Import, Literal, Source, Sources, is_within, joined, path_from
+from arena.bots.sources import Import, Literal, Source, Sources, folders_above, is_within, joined, path_from
 from arena.toml_file import Words
 
 _INSTALLED = {*sys.stdlib_module_names, "arena", "arena_bot", "msgpack", "numpy"}
 _UNNAMED_PACKAGE = "bot"
-_MOST_FOLDERS_UP = 4
 _JOINED_TO_ANOTHER = re.compile(r"__file__|__dirname|import\.meta|/ *\Z")
 _IS_ES_MODULE = re.compile(r'"type"\s*:\s*"module"')
 
@@ -33,7 +32,7 @@ class Layout(NamedTuple):
 def wider_layout(sources: Sources, script: str) -> Layout | None:
     """Returns the layout of a script that cannot simply be run in its own folder, or else None."""
     home = posixpath.dirname(script)
-    above = _folders_above(home)
+    above = folders_above(home)
     reached = sources.reached_from(script, above)
     if not reached[0].is_python:
         needed = [*_data_folders(sources, reached, above), *_node_folders(sources, reached, above)]
@@ -59,11 +58,6 @@ def wider_layout(sources: Sources, script: str) -> Layout | None:
         _imports_neighbours(sources, reached),
     )
     return Layout(folder, command)
-
-
-def _folders_above(folder: str) -> list[str]:
-    parts = folder.split("/") if folder else []
-    return ["/".join(parts[:depth]) for depth in reversed(range(len(parts)))][:_MOST_FOLDERS_UP]
 
 
 def _has_module(sources: Sources, folder: str, name: str) -> bool:

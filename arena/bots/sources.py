@@ -9,6 +9,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from arena.bots.contents import HandIn
@@ -17,7 +18,10 @@ from arena.errors import BadInput
 
 _LARGEST_FILE = 1 << 20
 _MOST_BYTES = 4 << 20
-_MOST_NAMED = 5000
+_MOST_NAMED = 2000
+_MOST_NAMED_IN_ALL = 50_000
+_MOST_LOOK_UPS = 200_000
+_MOST_FOLDERS_UP = 4
 _MOST_REACHED = 300
 _LONGEST_NAME = 300
 # A closing mark is optional, so that no failed match is tried again from the next character.
@@ -109,7 +113,8 @@ class Sources:
     def __init__(self, hand_in: HandIn) -> None:
         self.hand_in = hand_in
         self._read: dict[str, Source] = {}
-        self._bytes_left = _MOST_BYTES
+        self._bytes_left, self._names_left = _MOST_BYTES, _MOST_NAMED_IN_ALL
+        self._look_ups_left = _MOST_LOOK_UPS
 
     def __getitem__(self, path: str) -> Source:
         """Returns a file, which is empty if it cannot be read or is too large."""
@@ -117,10 +122,11 @@ class Sources:
             data = b""
             with suppress(BadInput):
                 file = self.hand_in.file(path.split("/")) if self.is_file(path) else None
-                if file and file.size <= min(_LARGEST_FILE, self._bytes_left):
+                if file and file.size <= min(_LARGEST_FILE, self._bytes_left) and self._names_left > 0:
                     self._bytes_left -= file.size
                     data = file.read()
-            self._read[path] = Source(path, decoded(data))
+            self._read[path] = source = Source(path, decoded(data))
+            self._names_left -= len(source.literals) + len(source.imports)
         return self._read[path]
 
     def is_file(self, path: str) -> bool:
@@ -133,7 +139,9 @@ class Sources:
         """Returns a script and the hand-in's modules that it loads. Python also looks for them in `roots`."""
         paths = [script]
         for path in paths:
-            named = self._modules_named(self[path], [posixpath.dirname(script), *roots])
+            candidates = self._modules_named(self[path], [posixpath.dirname(script), *roots])
+            named = list(islice(candidates, self._look_ups_left))
+            self._look_ups_left -= len(named)
             paths += [each for each in dict.fromkeys(named) if each not in paths and self.is_file(each)]
             del paths[_MOST_REACHED:]
         return [self[path] for path in paths]
@@ -165,6 +173,12 @@ def joined(*parts: str) -> str:
     return "" if path == "." else path
 
 
+def folders_above(folder: str) -> list[str]:
+    """Returns the few that may belong to the same project, the nearest first."""
+    parts = folder.split("/") if folder else []
+    return ["/".join(parts[:depth]) for depth in reversed(range(len(parts)))][:_MOST_FOLDERS_UP]
+
+
 def is_within(path: str, folder: str) -> bool:
     return path.startswith(f"{folder}/") if folder else not path.startswith("../")
 
@@ -182,7 +196,7 @@ def decoded(data: bytes) -> str:
 
 def _numbered(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
     line, position = 1, 0
-    for _, match in zip(range(_MOST_NAMED), pattern.finditer(text), strict=False):
+    for match in islice(pattern.finditer(text), _MOST_NAMED):
         line += text.count("\n", position, match.start())
         position = match.start()
         yield line, match

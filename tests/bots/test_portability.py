@@ -64,7 +64,10 @@ def test_a_bot_keeps_the_version_under_which_an_earlier_release_stored_it():
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"main.py": "\nopen('Weights.txt')"}, "main.py, line 2, names Weights.txt, and the bot has weights.txt"),
+        (
+            {"main.py": "\nopen('Weights.txt')"},
+            "main.py, line 2, names Weights.txt, and the bot has weights.txt",
+        ),
         ({"main.py": "BOOK = r'data\\book.txt'"}, "folders are divided by / there"),
         ({"main.py": "open('Data\\\\book.txt')"}, "divided by / and letter case"),
         ({"main.py": "open(f'Data/{name}.txt')"}, "the bot has data."),
@@ -85,7 +88,7 @@ def test_a_bot_keeps_the_version_under_which_an_earlier_release_stored_it():
         ({"data/aux.txt": ""}, "Windows allows no file named data/aux.txt"),
         ({"12:30.log": ""}, "Windows allows no file"),
     ],
-)  # fmt: skip
+)
 def test_what_would_fail_on_another_system_is_named(files, words):
     (problem,) = portability_problems(uploaded(FILES | files))
     assert words in problem

@@ -40,15 +40,24 @@ DATA = {"data/w.json": "1"}
 
 SCRIPTS = {
     "data beside src": {"src/main.py": 'open("data/w.json")' + PLAYS, **DATA},
-    "data up from src": {"src/main.py": 'open("../data/w.json"), open("a.txt")' + PLAYS, "src/a.txt": "", **DATA},
+    "data up from src": {
+        "src/main.py": 'open("../data/w.json"), open("a.txt")' + PLAYS,
+        "src/a.txt": "",
+        **DATA,
+    },
     "data by __file__": {
         "src/main.py": "import load" + PLAYS,
         "src/load.py": 'from pathlib import Path\nnext((Path(__file__).parents[1] / "data").iterdir())',
         **DATA,
     },
     "absolute imports": {"mybot/main.py": "from mybot.plan import WEIGHT" + PLAYS, **PACKAGE},
-    "relative imports": {"mybot/main.py": "from . import plan\nopen('a.txt')" + PLAYS, "mybot/a.txt": "", **PACKAGE},
+    "relative imports": {
+        "mybot/main.py": "from . import plan\nopen('a.txt')" + PLAYS,
+        "mybot/a.txt": "",
+        **PACKAGE,
+    },
     "both imports": {"mybot/__main__.py": "import plan, mybot.plan" + PLAYS, **PACKAGE},
+    "no main.py": {"mybot/play.py": "from .plan import WEIGHT" + PLAYS, "tools/plot.py": "0", **PACKAGE},
     "package in src": {
         "src/mybot/main.py": "from .plan import WEIGHT" + PLAYS,
         "src/mybot/plan.py": "import mybot.other\nWEIGHT = open('data/w.json').read()",
@@ -57,9 +66,12 @@ SCRIPTS = {
     },
     "library beside src": {"src/main.py": "from lib.plan import WEIGHT" + PLAYS, "lib/plan.py": "WEIGHT = 1"},
     "node_modules beside src": {"src/main.js": JS + '\nrequire("pad");', "node_modules/pad/index.js": ""},
-    "node's data up from src": {"src/main.js": JS + '\nrequire("fs").readFileSync("../data/w.json");', **DATA},
+    "node's data up from src": {
+        "src/main.js": JS + '\nrequire("fs").readFileSync("../data/w.json");',
+        **DATA,
+    },
     "package.json": {"package.json": '{"main": "lib/play"}', "lib/play.js": JS, "lint.config.js": "0"},
-}  # fmt: skip
+}
 GO = """package main
 import ("bufio"; "os")
 func main() { os.Stdout.WriteString("\\x81\\xa4type\\xa5ready"); bufio.NewReader(os.Stdin).ReadByte() }
@@ -185,17 +197,29 @@ def test_two_readings_are_named_with_a_bot_toml_that_settles_it(tmp_path, files,
 @pytest.mark.parametrize(
     ("files", "command", "left_out"),
     [
-        ({"src/main.py": 'print("data", {}.get("data"))  # data/w.json' + PLAYS, **DATA}, "./main.py", ["data/"]),
+        (
+            {"src/main.py": 'print("data", {}.get("data"))  # data/w.json' + PLAYS, **DATA},
+            "./main.py",
+            ["data/"],
+        ),
         ({"src/main.py": PLAYS, "src/train.py": 'open("../data/w.json")', **DATA}, "./main.py", ["data/"]),
         ({"src/main.py": 'open("data/w.json")', "src/data/w.json": "", **DATA}, "./main.py", ["data/"]),
-        ({"a/main.py": "try:\n from . import b\nexcept ImportError:\n import b", "a/b.py": ""}, "./main.py", []),
+        (
+            {"a/main.py": "try:\n from . import b\nexcept ImportError:\n import b", "a/b.py": ""},
+            "./main.py",
+            [],
+        ),
         ({"bot.py": PLAYS, "speed.c": C_MAIN, "Makefile": "all: speed"}, "./bot.py", []),
         ({"run.sh": "#!/bin/sh\nexec java -jar bot.jar", "bot.jar": JAR}, "./run.sh", []),
         ({"main.js": JS, "index.js": "0", "package.json": '{"main": "index.js"}'}, "./main.js", []),
         ({"bot.zip": zipped({"ant.py": PLAYS}), "bot.c": C_MAIN}, "./ant.py", ["bot.c"]),
-        ({"bot.c": C_MAIN, "book.zip": zipped({"a.txt": "", "b.txt": ""}), "bot.exe": "MZ"}, "./bot", ["bot.exe"]),
+        (
+            {"bot.c": C_MAIN, "book.zip": zipped({"a.txt": "", "b.txt": ""}), "bot.exe": "MZ"},
+            "./bot",
+            ["bot.exe"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_what_needs_nothing_more_is_taken_as_it_is_and_the_rest_is_listed(tmp_path, files, command, left_out):
     found = taken(tmp_path, files)
     assert (found.bot.command[-1], [*found.left_out]) == (command, left_out)

@@ -64,7 +64,7 @@ def test_only_a_real_exception_is_found(log, exception):
     [
         '  File "/srv/cup/venv/lib/python3.12/site-packages/numpy/core.py", line 3, in add\n    a + b\n',
         '  File "/srv/tmp/arena-run-x_1/bots/0123456789ab-01234567/main.py", line 3, in add\n',
-        "    at add (/srv/tmp/arena-run-x_1/bots/0123456789ab-01234567/main.js:7:3)\n    at run (node:a:1:2)\n",
+        "    at add (/srv/tmp/arena-run-x_1/bots/0123456789ab-01234567/main.js:7:3)\n    at a\n",
         "/srv/tmp/arena-run-x_1/bots/0123456789ab-01234567/data.txt: no such file\n",
     ],
 )
