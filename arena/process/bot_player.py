@@ -6,10 +6,9 @@ from time import perf_counter_ns
 import msgspec
 import trio
 
-from arena.process.clock import clock_for
 from arena.process.launch import PIPE_BYTES, Process
 from arena.process.replies import Cause, Forfeit, Message, ReplyReader, check_ready, unasked
-from arena.system.processes import READABLE, poller, read_pipe, write_pipe
+from arena.system.processes import READABLE, clock_for, poller, read_pipe, write_pipe
 
 PROTOCOL = 1
 EXIT_SECONDS = 1.0
@@ -38,7 +37,8 @@ class BotPlayer:
     def greet(self, limit_ms: int) -> int:
         """Makes the handshake. Returns the microseconds charged."""
         try:
-            message, charged_us = self.ask({"type": "hello", "protocol": PROTOCOL}, limit_ms)
+            hello = {"type": "hello", "protocol": PROTOCOL, "clock": self._clock.name}
+            message, charged_us = self.ask(hello, limit_ms)
             check_ready(message)
         except Forfeit as forfeit:
             forfeit.detail += " That was at start-up, when it should have answered hello."
