@@ -152,7 +152,7 @@ def test_what_was_handed_out_is_not_a_second_bot(tmp_path, files, script):
     [
         ({"one.py": BOT, "two.py": BOT, "game.py": GAME}, "several scripts: one.py, two.py. "),
         ({"game.py": GAME, "README.md": ""}, "holds a game, game.py, and no bot"),
-        ({"bot.py": BOT, "own.py": "class Game: pass\nclass Mine(Game): pass"}, "several scripts"),
+        ({"bot.py": "pass", "own.py": "class Game: pass\nclass Mine(Game): pass"}, "several scripts"),
     ],
 )
 def test_it_still_never_guesses(files, message):

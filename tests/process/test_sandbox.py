@@ -382,3 +382,13 @@ def test_a_pyenv_shim_brings_its_versions(tmp_path):
     assert {path for path in opened if path.is_relative_to(tmp_path)} == {
         Path(tmp_path, part) for part in ("libexec", "shims", "versions")
     }
+
+
+def test_go_brings_its_library_and_nothing_else_beside_it(tmp_path):
+    go = write(tmp_path / "go" / "bin" / "go", "")
+    write(tmp_path / "go" / "pkg" / "tool" / "compile", "")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "go").symlink_to(go)
+    assert can_read(write(tmp_path / "go" / "src" / "os" / "file.go", ""), tmp_path / "bin" / "go", [])
+    assert not can_read(write(tmp_path / "go" / "notes.txt", ""), go, [])
+    assert not can_read(write(tmp_path / "venv" / "src" / "bot.py", ""), make_venv(tmp_path / "venv"), [])

@@ -1,9 +1,14 @@
 """An entrant's whole way through the site, in Chromium."""
 
+import os
+import textwrap
+import zipfile
+
 import pytest
 from playwright.sync_api import expect
 
 from arena.web.site.uploads import MAX_UPLOAD_BYTES
+from tests.support import FIRST_MOVE_BOT, arena, wait_for
 from tests.web.site_support import MARKUP, Contest
 
 NOTING_BOT = f"""
@@ -84,5 +89,14 @@ def test_the_form_refuses_an_oversized_file_without_sending_it(site, page, tmp_p
     sign_in(page, site, site.token("bee"))
     page.set_input_files("#bot", large)
     assert "limit of 32 MiB" in page.locator("#bot").evaluate("input => input.validationMessage")
+    with zipfile.ZipFile(with_venv := tmp_path / "with_venv.zip", "w") as archive:
+        archive.writestr("bee/my-env/pyvenv.cfg", bytes(MAX_UPLOAD_BYTES))
+    page.set_input_files("#bot", with_venv)
+    wait_for(lambda: "folder my-env," in page.locator("#bot").evaluate("input => input.validationMessage"))
+    # The command sends the bot alone, so the same zip is no obstacle to it.
+    with zipfile.ZipFile(with_venv, "a") as archive:
+        archive.writestr("bee/main.py", textwrap.dedent(FIRST_MOVE_BOT))
+    environment = os.environ | {"ARENA_TOKEN": site.token("cat")}
+    assert "Entered cat" in arena("submit", with_venv, "--to", site.url, env=environment).stdout
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("Paste the token")).to_be_visible()
