@@ -1,7 +1,9 @@
-"""A tournament runner for card-playing bots. docs/python-api.md describes the public names, which are these.
+"""A tournament runner for game-playing bots. docs/python-api.md describes the public names, which are these.
 
 Bots import this package, so each name is loaded only when it is first used.
 """
+
+__version__ = "0.3.0"
 
 TYPE_CHECKING = False  # Type checkers take this name as true, which spares bots the import of `typing`.
 

@@ -138,7 +138,7 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 
 def test_the_manual_lists_every_command():
-    commands = re.findall(r"(?m)^  ([a-z]+)  ", arena("--help").stdout)
+    commands = re.findall(r"(?m)^ {4}([a-z]+)  ", arena("--help").stdout)
     assert sorted(commands) == sorted(
         set(re.findall(r"`arena ([a-z]+)", (ROOT / "docs/commands.md").read_text()))
     )

@@ -9,33 +9,64 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from arena.cli.isolation import isolate_games
+from arena import __version__
 from arena.cli.terminal import INTERRUPTED, tell
 from arena.errors import BadInput, CannotGoOn, machine_failure
 from arena.system.shell import write_unicode
 
-# Each command is the function of its name in one of these modules, with an underscore after a keyword.
-# In the order of --help.
-_COMMANDS = {
-    "tournament": ["tournament"],
-    "results": ["results", "export", "verify", "backup"],
-    "new": ["new"],
-    "check": ["check"],
-    "compare": ["compare", "tune"],
-    "play": ["play"],
-    "replay": ["games", "replay"],
-    "debug": ["debug"],
-    "review": ["review"],
-    "importing": ["import"],
-    "entries": ["submit", "entries", "withdraw", "rename"],
-    "marks": ["grade", "feedback"],
-    "report": ["report"],
-    "site": ["serve", "token", "close"],
-    "doctor": ["doctor"],
+# Each command is the function of its name in the module that is given here, with an underscore after a
+# keyword. The summaries are here so that --help need not import the commands.
+_GROUPS = {
+    "To write a bot or a game": {
+        "new": ("new", "Write a starter: a bot, a config, a game or a class's handout."),
+        "check": ("check", "Test a bot or a game, and say what is wrong."),
+        "play": ("play", "Play against bots, in the terminal or a browser."),
+        "submit": ("entries", "Check a bot, and enter it in a contest."),
+    },
+    "To make a bot better": {
+        "compare": ("compare", "Find out which of two bots is stronger."),
+        "games": ("replay", "List games, to find one worth replaying."),
+        "replay": ("replay", "Print one game."),
+        "debug": ("debug", "Run a bot again on the messages that it got in a game."),
+        "review": ("review", "Find the decisions and habits that cost a bot most."),
+        "tune": ("compare", "Search for a bot's best settings."),
+    },
+    "To run a tournament": {
+        "tournament": ("tournament", "Play the games that are missing, and print the standings."),
+        "results": ("results", "Print the standings, also while a run is going."),
+        "report": ("report", "Write the standings and some replays as one HTML page."),
+        "export": ("results", "Write the games as JSON Lines."),
+        "verify": ("results", "Referee every stored game again, to find altered ones."),
+        "backup": ("results", "Copy a contest safely, also while it is being played."),
+    },
+    "To run a contest for a class or a club": {
+        "doctor": ("doctor", "Say what this machine offers a contest."),
+        "serve": ("site", "Host the contest's site."),
+        "token": ("site", "Print a secret for each entrant of the site, or for its organiser."),
+        "import": ("importing", "Check and enter a whole class's bots."),
+        "entries": ("entries", "List the entrants' versions, and point out copies."),
+        "rename": ("entries", "Give an entrant another name."),
+        "withdraw": ("entries", "Take an entrant's bot out of a contest."),
+        "close": ("site", "End the submissions."),
+        "grade": ("marks", "Give each student a mark."),
+        "feedback": ("marks", "Write a page of feedback for each student."),
+    },
 }
+_MODULES = {name: module for commands in _GROUPS.values() for name, (module, _) in commands.items()}
+
+
+def _overview() -> str:
+    """Writes the text of --help. A \\b keeps typer from filling the paragraph that follows it."""
+    groups = (
+        "\n".join(["\b", f"{title}:", *(f"  {name:<12}{summary}" for name, (_, summary) in commands.items())])
+        for title, commands in _GROUPS.items()
+    )
+    about = "Tournaments and contests for bots, at two folk card games or at a game of your own."
+    return "\n\n".join([about, *groups, "`arena COMMAND --help` says more of each."])
+
 
 app = typer.Typer(
-    help="Tournaments and contests for bots that play Crazy Eights and Ethiopian Crazy.",
+    help=_overview(),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -46,9 +77,7 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"arena {version('crazy-arena')}")
+        print(f"arena {__version__}")
         raise typer.Exit
 
 
@@ -62,12 +91,14 @@ def _common(
     pass
 
 
-def _add_commands(asked: list[str]) -> None:
-    """Adds only the command that was asked for, if any was: importing them all would slow every start."""
-    every = [(module, name) for module, names in _COMMANDS.items() for name in names]
-    for module, name in [(module, name) for module, name in every if name in asked] or every:
+def _add_command(asked: str) -> None:
+    """Imports only this command. If there is no such, it adds them all, so that typer can suggest one."""
+    from arena.cli.isolation import isolate_games
+
+    isolate_games()
+    for name in [asked] if asked in _MODULES else _MODULES:
         function = f"{name}_" if iskeyword(name) else name
-        app.command(name)(getattr(import_module(f"arena.cli.{module}"), function))
+        app.command(name)(getattr(import_module(f"arena.cli.{_MODULES[name]}"), function))
 
 
 def run() -> None:
@@ -75,8 +106,8 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         write_unicode()
-        isolate_games()
-        _add_commands(sys.argv[1:2])
+        if sys.argv[1:2] not in ([], ["-h"], ["--help"], ["--version"]):
+            _add_command(sys.argv[1])
         gc.freeze()
         app(prog_name="arena")
     except BadInput as error:

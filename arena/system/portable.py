@@ -5,7 +5,7 @@ an author meets those limits before the server does.
 """
 
 import os
-import platform
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -19,7 +19,7 @@ from arena.system.wall_clock import WallClock
 FAIR_CLOCK = False
 GroupMembers = Mapping[int, Sequence[int]]
 
-_SYSTEM = {"Darwin": "macOS"}.get(platform.system(), platform.system())
+_SYSTEM = {"darwin": "macOS", "win32": "Windows"}.get(sys.platform, sys.platform)
 _SEARCH_SECONDS = 1
 
 

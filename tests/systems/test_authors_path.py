@@ -34,7 +34,7 @@ PATIENT = {"move_ms": 10_000, "start_ms": 60_000}
 PARENT_BOT = """
     import os, pathlib, subprocess, sys, time
     from arena_bot import run
-    note = "import os, pathlib, sys, time; pathlib.Path(sys.argv[1], str(os.getpid())).touch(); time.sleep(300)"
+    note = "import os, sys, time; open(f'{{sys.argv[1]}}/{{os.getpid()}}', 'w').close(); time.sleep(300)"
     subprocess.Popen([sys.executable, "-c", note, {folder!r}])
     pathlib.Path({folder!r}, str(os.getpid())).touch()
     run(lambda request: {move})
@@ -96,7 +96,7 @@ def test_from_a_starter_to_a_report(folder):
     )
     arena("report", config, "--output", "report.html")
     arena("report", config, "--output", "report.html")
-    assert "♠" in (folder / "report.html").read_text("utf-8")
+    assert "my_bot" in (folder / "report.html").read_text("utf-8")
     assert "7" in arena("grade", config, "--bot", "my_bot.py").stdout
     assert "Entered other" in arena("submit", "my_bot.py", "--to", config, "--name", "other").stdout
     arena("backup", config, "backup.zip")
@@ -112,8 +112,8 @@ def test_compare_and_tune(folder):
     compared = arena(
         "compare", "builtin:greedy", "builtin:random", "--config", config, "--max-deals", 4, status=None
     )
-    assert "8 games" in compared.stdout
-    search = ["--param", "last=0:1", "--trials", 2, "--deals", 2, "--max-deals", 2, "--format", "json"]
+    assert "after 4 deals" in compared.stdout
+    search = ["--param", "last=0:1", "--generations", 1, "--deals", 2, "--format", "json"]
     assert json.loads(arena("tune", "tunable.py", "--config", config, *search, status=None).stdout)
 
 
@@ -161,7 +161,7 @@ def test_a_bot_that_fails_ends_with_its_children(folder, monkeypatch, waitid, mo
     ids = parent_bot(folder, f"time.sleep(1) or {move}")
     config = contest(folder, "parent.py", "builtin:random", deals=1, limits=PATIENT | {"move_ms": 2000})
     arena("tournament", config, status=None)
-    faults = [[(each["bot"], each["kind"]) for each in game["faults"]] for game in export(config)]
+    faults = [[(game["bots"][each["seat"]], each["kind"]) for each in game["faults"]] for game in export(config)]
     assert faults == [[("parent", fault)]] * 2
     assert len(ids()) >= 4
     wait_for(lambda: have_ended(ids()))
@@ -176,7 +176,12 @@ def test_a_bot_that_needs_too_much_memory_for_the_server_fails_here_too(folder):
 
 def test_a_crash_is_shown_in_the_bots_own_paths_and_words(folder):
     write(folder / "bot" / "words.txt", "♠ ሰላም")
-    source = "from arena_bot import run\ndef choose(request):\n    raise ValueError(open('words.txt').read())\nrun(choose)"
+    source = """
+        from arena_bot import run
+        def choose(request):
+            raise ValueError(open("words.txt").read())
+        run(choose)
+    """
     write(folder / "bot" / "main.py", source)
     said = arena("check", "bot", "--config", contest(folder, "builtin:random"), status=1).stdout
     assert 'File "main.py", line 3, in choose\n' in said and "ValueError: ♠ ሰላም\n" in said

@@ -8,13 +8,12 @@ import multiprocessing
 import os
 import sys
 
-os.__dict__.pop("pidfd_open", None)
-
 # The libraries choose their own code first. psutil asks macOS by other means, so it keeps a way to /proc.
-import psutil  # noqa: E402
-import trio  # noqa: E402, F401
+import psutil
+import trio
 
 psutil.PROCFS_PATH = "/./proc"
+trio._subprocess.can_try_pidfd_open = False
 
 
 def refuse(event, arguments):
@@ -30,7 +29,7 @@ def waitid(kind, pid, options, real=os.waitid):
 
 sys.addaudithook(refuse)
 multiprocessing.set_start_method("spawn")
-for name in [name for name in dir(os) if name.startswith("sched_")]:
+for name in [name for name in dir(os) if name.startswith(("sched_", "pidfd_"))]:
     delattr(os, name)
 os.waitid = waitid
 if os.environ.get("ARENA_TEST_WAITID") == "none":
