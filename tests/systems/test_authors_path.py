@@ -161,7 +161,9 @@ def test_a_bot_that_fails_ends_with_its_children(folder, monkeypatch, waitid, mo
     ids = parent_bot(folder, f"time.sleep(1) or {move}")
     config = contest(folder, "parent.py", "builtin:random", deals=1, limits=PATIENT | {"move_ms": 2000})
     arena("tournament", config, status=None)
-    faults = [[(game["bots"][each["seat"]], each["kind"]) for each in game["faults"]] for game in export(config)]
+    faults = [
+        [(game["bots"][each["seat"]], each["kind"]) for each in game["faults"]] for game in export(config)
+    ]
     assert faults == [[("parent", fault)]] * 2
     assert len(ids()) >= 4
     wait_for(lambda: have_ended(ids()))
