@@ -26,7 +26,7 @@ lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 --exclude "system/(linux|posix)/" arena protocol bots
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 --exclude "system/(linux|posix)/" arena bots
 	$(BIN)/lint-imports
 
 # Plays the demo on the lowest versions that pyproject.toml allows, which pip cannot choose and uv can.

@@ -3,8 +3,6 @@
 Bots import this package, so each name is loaded only when it is first used.
 """
 
-__version__ = "0.3.0"
-
 TYPE_CHECKING = False  # Type checkers take this name as true, which spares bots the import of `typing`.
 
 __all__ = [

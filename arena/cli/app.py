@@ -9,10 +9,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from arena import __version__
 from arena.cli.terminal import INTERRUPTED, tell
 from arena.errors import BadInput, CannotGoOn, machine_failure
 from arena.system.shell import write_unicode
+from arena.version import VERSION
 
 # Each command is the function of its name in the module that is given here, with an underscore after a
 # keyword. The summaries are here so that --help need not import the commands.
@@ -77,7 +77,7 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"arena {__version__}")
+        print(f"arena {VERSION}")
         raise typer.Exit
 
 
