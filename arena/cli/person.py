@@ -1,13 +1,14 @@
 """A person at the terminal, as a player. They know only what a bot in their seat would be sent."""
 
+import os
 from collections.abc import Sequence
+from threading import Thread
 
 import trio
 
 from arena.cli.narration import Narrator, are_numbered, typed_move
 from arena.games.presenter import Presenter
 from arena.process.replies import Message
-from arena.system.processes import has_typed
 from arena.text import printable
 
 _MOST_LISTED = 20
@@ -70,17 +71,29 @@ def _listed(legal: Sequence[str], most: int | None = None) -> str:
 
 
 def _read_line(question: str) -> str:
-    # A buffer would hide unread input from `has_typed`, whose short waits let Ctrl-C end this one.
-    with open(0, "rb", buffering=0, closefd=False) as keyboard:
-        line = ""
-        while not line:
-            print(f"{question}> ", end="", flush=True)
-            while not has_typed(0.1):
-                trio.from_thread.check_cancelled()
-            typed = keyboard.readline(_LONGEST_LINE)
-            line = typed.decode(errors="replace").strip()
-            if not typed or not keyboard.isatty():
-                print()
-            if not typed:
-                raise Quit
+    line = ""
+    while not line:
+        print(f"{question}> ", end="", flush=True)
+        typed = _typed()
+        line = typed.decode(errors="replace").strip()
+        if not typed or not os.isatty(0):
+            print()
+        if not typed:
+            raise Quit
     return line
+
+
+def _typed() -> bytes:
+    """Reads a line on a spare thread, since no read can be cancelled, and Ctrl-C must end this wait."""
+    lines: list[bytes] = []
+
+    def read() -> None:
+        # A buffer would swallow the lines that follow.
+        with open(0, "rb", buffering=0, closefd=False) as keyboard:
+            lines.append(keyboard.readline(_LONGEST_LINE))
+
+    (reader := Thread(target=read, daemon=True)).start()
+    while reader.is_alive():
+        trio.from_thread.check_cancelled()
+        reader.join(0.1)
+    return b"".join(lines)

@@ -22,7 +22,6 @@ if sys.platform == "win32":
     from arena.system.windows.streams import (
         READABLE,
         Pipe,
-        has_typed,
         pipe_stream,
         poller,
         read_pipe,
@@ -38,7 +37,6 @@ else:
     from arena.system.posix.streams import (
         READABLE,
         Pipe,
-        has_typed,
         pipe_stream,
         poller,
         read_pipe,

@@ -1,4 +1,4 @@
-"""Waits for pipes, the keyboard and signals."""
+"""Waits for pipes and signals."""
 
 import os
 import select
@@ -24,11 +24,6 @@ def poller(*pipes: int) -> select.poll:
 def pipe_stream(pipe: int) -> trio.abc.Stream:
     """Wraps one end of a pipe for trio. Closing the stream leaves that descriptor open."""
     return trio.lowlevel.FdStream(os.dup(pipe))
-
-
-def has_typed(seconds: float) -> bool:
-    """Waits so long at most for something to read on stdin."""
-    return bool(select.select([0], [], [], seconds)[0])
 
 
 def reopen_stdin() -> int:

@@ -1,14 +1,10 @@
-"""Waits for pipes, the keyboard and signals. Windows has no `poll` for pipes, so ours are overlapped."""
+"""Waits for pipes and signals. Windows has no `poll` for pipes, so ours are overlapped."""
 
-import ctypes
 import math
 import os
 import secrets
 import signal
-import stat
 import sys
-import time
-from ctypes import wintypes
 
 import trio
 
@@ -148,13 +144,6 @@ class _PipeStream(trio.abc.Stream):
 pipe_stream = _PipeStream
 
 
-def has_typed(seconds: float) -> bool:
-    """Waits so long at most for something to read on stdin."""
-    if not (has_come := msvcrt.kbhit() if _is_console(0) else _can_read(0)):
-        time.sleep(seconds)
-    return has_come
-
-
 def reopen_stdin() -> int:
     """Returns a descriptor for a bot to read."""
     return os.dup(0)
@@ -165,16 +154,8 @@ def stop_signals() -> list[signal.Signals]:
     return [signal.SIGINT, signal.SIGTERM, signal.SIGBREAK]
 
 
-def _is_console(descriptor: int) -> bool:
-    """Tells a console from NUL, which `os.isatty` does not."""
-    handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
-    return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(wintypes.DWORD())))
-
-
 def _can_read(descriptor: int) -> bool:
-    if not stat.S_ISFIFO(os.fstat(descriptor).st_mode):
-        return True
     try:
         return bool(_winapi.PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[0])
-    except OSError:
-        return True  # It has ended, or is no pipe that can be asked, and a read will say which.
+    except BrokenPipeError:
+        return True  # The read will show that it has ended.
