@@ -1,4 +1,4 @@
-"""A tournament runner for card-playing bots. docs/python-api.md describes the public names, which are these.
+"""A tournament runner for game-playing bots. docs/python-api.md describes the public names, which are these.
 
 Bots import this package, so each name is loaded only when it is first used.
 """
