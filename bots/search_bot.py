@@ -179,8 +179,8 @@ def promise(move: str, slots: Sequence[str], top: str) -> float:
 
 
 def play_out(model: Model, game: Game, move: str, style: Style, request: Request) -> float:
-    """Plays the move and a few more turns. Returns our lead over the others."""
-    if model.playout(game, move, style.quick_move, game.horizon(style.turns)).legal:
+    """Plays the move, and on until the game stops or the hand ends. Returns our lead over the others."""
+    if model.playout(game, move, style.quick_move).phase == "stopped":
         burdens = style.burdens(game)
     else:
         burdens = style.final_burdens(game.scores, request)
@@ -215,6 +215,7 @@ def search(request: Request, style: Style, moves: list[str], most: int) -> tuple
     guesses = playouts = 0
     while len(totals) > 1 and playouts < most and not budget.is_spent():
         guess = model.sample()
+        guess.stop_after_turns(style.turns)
         weight = style.likelihood(guess)
         for move in totals:
             totals[move] += weight * play_out(model, guess.copy(), move, style, request)

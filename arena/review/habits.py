@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from arena.games.bundle import bundle_of
@@ -46,16 +47,18 @@ def _plays_no_dump(move: str, request: Request) -> bool | None:
     return not move.startswith("dump") if card_of(move) else None
 
 
-def _cards_with(effect: str, request: Request) -> tuple[str, ...]:
+@cache
+def _cards_with(effect: str, variant: str, seats: int) -> tuple[str, ...]:
     """Returns the ranks or cards that have the effect. At two seats, no card skips or reverses."""
-    if request.seats == 2 and effect in ("skip", "reverse"):
+    if seats == 2 and effect in ("skip", "reverse"):
         return ()
-    return bundle_of(find_game(request.variant)).special_cards.get(effect, ())
+    return bundle_of(find_game(variant)).special_cards.get(effect, ())
 
 
 def _holds_back(effect: str) -> Trait:
     def test(move: str, request: Request) -> bool | None:
-        return not move[5:].startswith(_cards_with(effect, request)) if move.startswith("play") else None
+        cards = _cards_with(effect, request.variant, request.seats)
+        return not move[5:].startswith(cards) if move.startswith("play") else None
 
     return Trait(test, f"holds back a {effect} card", f"plays a {effect} card early")
 

@@ -118,12 +118,12 @@ def _play_on(decision: Decision, moves: Sequence[str], seed: int, step: Step) ->
             return on_spare_thread(_search_on, Model(request), request, moves, step.guesses)
         except (Exception, SystemExit) as error:
             raise game_failure(request.variant, error) from None
-    style = copy(search.STYLES[request.variant])
-    style.turns = step.turns or style.turns
+    style = search.STYLES[request.variant]
     model, unit = Model(request), _lead_in_a_unit(request)
     leads: dict[str, list[float]] = {move: [] for move in moves}
     for guesses in range(1, step.guesses + 1):
         guess = model.sample()
+        guess.stop_after_turns(step.turns or style.turns)
         for move, own in leads.items():
             own.append(search.play_out(model, guess.copy(), move, style, request) / unit)
         if guesses in step.thinning and len(leads := _contenders(leads)) == 1:

@@ -174,13 +174,22 @@ def test_a_random_playout_chooses_evenly():
     assert len(firsts) == 5 and all(160 < count < 240 for count in firsts.values())
 
 
-def test_a_horizon_comes_after_its_turns_and_any_penalty():
+def test_a_playout_can_stop_after_some_turns_and_any_penalty():
     def played(hand, move, turns):
         model = model_of(ethiopian(hand, ""))
         game = model.sample()
-        return model.playout(game, move, lambda game: game.legal[-1], game.horizon(turns))
+        game.stop_after_turns(turns)
+        assert model.playout(game, move, lambda game: game.legal[-1]).phase == "stopped"
+        return game
 
     assert played("3H 4C 5C 6C TC", "play 3H", 0).events == [("play", 0, "3H")]
     assert played("3H 4C 5C 6C TC", "play 3H", 1).events[-1][1] == 1
     assert played("2H 4C 5C 6C TC", "play 2H", 0).events == [("play", 0, "2H"), ("draw", 1, 2)]
     assert played("8H 4C 5C 6C TC", "play 8H", 0).events == [("play", 0, "8H"), ("declare", 0, "S")]
+
+
+def test_the_turn_limit_ends_a_hand_before_a_later_stop():
+    model = model_of(ethiopian("3H 4C 5C 6C TC", "", max_turns=2))
+    game = model.sample()
+    game.stop_after_turns(1)
+    assert model.playout(game, "play 3H").phase != "stopped" and ("limit",) in game.events and all(game.scores)

@@ -115,9 +115,9 @@ def test_a_place_is_the_unit_in_crazy_eights():
     style = judge.search_bot().STYLES["crazy-eights"]
 
     def lead(scores):
-        game = SimpleNamespace(horizon=bool)
-        model = SimpleNamespace(playout=lambda *_: SimpleNamespace(legal=(), scores=scores))
-        return judge.search_bot().play_out(model, game, "draw", style, request) / judge._lead_in_a_unit(
+        ended = SimpleNamespace(phase="turn", scores=scores)
+        model = SimpleNamespace(playout=lambda *_: ended)
+        return judge.search_bot().play_out(model, ended, "draw", style, request) / judge._lead_in_a_unit(
             request
         )
 

@@ -177,7 +177,7 @@ class CrazyEights(SheddingGame):
 
     def _start_turn(self, seat: int) -> None:
         if not self._turns_left:
-            self._stop_at_limit()
+            self._run_out_of_turns(seat)
             return
         self._turns_left -= 1
         if cards := self._hands[seat] or self._up[seat]:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from bisect import insort
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -36,6 +36,7 @@ class SheddingGame(Game):
     _demands: ClassVar[Mapping[str, str]]
     _conventions = SheddingConventions()
 
+    # CPython reads attributes more slowly once an object has 30 of its own, and CrazyEights has 29.
     scores: Sequence[int]
     _top: str | None
     _penalty: int
@@ -53,7 +54,7 @@ class SheddingGame(Game):
         super().__init__(seats, rules, chance)
         self._draw_any_time: bool = rules["draw"] == "any-time"
         self._hand_number = -1
-        self._last_hand = False
+        self._turns_held_back = 0
         self._draws_unasked = False
 
     def open_view(self) -> dict[str, Any]:
@@ -82,7 +83,7 @@ class SheddingGame(Game):
         twin.seats, twin.rules, twin.chance = self.seats, self.rules, self.chance
         twin.seat, twin.phase, twin.legal = self.seat, self.phase, self.legal
         twin.scores, twin._dealer, twin._draw_any_time = self.scores, self._dealer, self._draw_any_time
-        twin._hand_number, twin._last_hand = self._hand_number, self._last_hand
+        twin._hand_number, twin._turns_held_back = self._hand_number, self._turns_held_back
         twin._draws_unasked = self._draws_unasked
         twin._reshuffles, twin._turns_left = self._reshuffles, self._turns_left
         twin._direction, twin._seat_after = self._direction, self._seat_after
@@ -94,16 +95,17 @@ class SheddingGame(Game):
 
     def stop_after_hand(self) -> None:
         """Makes the current hand the last, so that a playout ends with it and can read `scores`."""
-        self._last_hand = True
+
+    def stop_after_turns(self, turns: int) -> None:
+        """Stops the hand in the phase "stopped", after so many more turns and any penalty then pending."""
+        self.stop_after_hand()
+        turns_to_limit = self._turns_left + self._turns_held_back
+        self._turns_left = max(0, min(turns, turns_to_limit))
+        self._turns_held_back = turns_to_limit - self._turns_left
 
     def draw_unasked(self) -> None:
         """Lets a stuck seat draw from the stock at once, for a playout that need not stop there."""
         self._draws_unasked = True
-
-    def horizon(self, turns: int) -> Callable[["SheddingGame"], bool]:
-        """Returns a test that this turn and so many more are over, and that no penalty is pending."""
-        turns_left = self._turns_left - turns
-        return lambda game: game._turns_left < turns_left and not game._penalty
 
     def layout(self) -> Layout:
         playable = [CARD_PLAYED[move] for move in self.legal if move in CARD_PLAYED]
@@ -316,10 +318,17 @@ class SheddingGame(Game):
             self.events.append(("skip", seat))
         self._start_turn(self._seat_after[seat])
 
-    def _stop_at_limit(self) -> None:
-        self._penalty = 0
-        self.events.append(("limit",))
-        self._end_hand(None)
+    def _run_out_of_turns(self, seat: int) -> None:
+        """Ends the hand at the turn limit, or stops a playout where `stop_after_turns` asked."""
+        if not self._turns_held_back:
+            self._penalty = 0
+            self.events.append(("limit",))
+            self._end_hand(None)
+        elif self._penalty:
+            self.stop_after_turns(1)
+            self._start_turn(seat)
+        else:
+            self.seat, self.phase, self.legal = seat, "stopped", ()
 
     def _go_out(self, seat: int) -> None:
         self._penalty = 0

@@ -74,12 +74,17 @@ class EthiopianCrazy(SheddingGame):
     def __init__(self, seats: int, rules: Mapping[str, Any], chance: Chance) -> None:
         super().__init__(seats, rules, chance)
         self._target: int = rules["target"]
+        self._last_hand = False
         self._caller = 0  # the last seat to be left with one card
         self.deal(0)
 
     def _copy_to(self, twin: Self) -> None:
         SheddingGame._copy_to(self, twin)
         twin._target, twin._wild, twin._caller = self._target, self._wild, self._caller
+        twin._last_hand = self._last_hand
+
+    def stop_after_hand(self) -> None:
+        self._last_hand = True
 
     def view(self, seat: int) -> dict[str, Any]:
         return {
@@ -149,7 +154,7 @@ class EthiopianCrazy(SheddingGame):
 
     def _start_turn(self, seat: int) -> None:
         if not self._turns_left:
-            self._stop_at_limit()
+            self._run_out_of_turns(seat)
             return
         self._turns_left -= 1
         playable = (ANSWERS if self._penalty else PLAYS)[self._top]
