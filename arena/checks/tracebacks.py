@@ -42,9 +42,14 @@ class FaultText(NamedTuple):
 
 def describe_fault(detail: str, stderr: str, kind: str | None = None) -> FaultText:
     """Words a forfeit, or with no `kind` a failure to build or start. Whatever shows one calls this."""
-    detail, log = (printable(in_own_paths(text), keep="\n\t").rstrip() for text in (detail, stderr))
+    detail, log = readable_log(detail), readable_log(stderr)
     # A bot that is still running has survived whatever its log tells of.
     return FaultText(detail, log, shortened(last_exception(log), 300) if kind in ("crash", None) else "")
+
+
+def readable_log(log: str) -> str:
+    """Makes what a bot wrote safe to show, on any system."""
+    return printable(in_own_paths(log.replace("\r\n", "\n")), keep="\n\t").rstrip()
 
 
 def in_own_paths(log: str) -> str:

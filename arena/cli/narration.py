@@ -47,7 +47,7 @@ class Narrator:
 
     def quote(self, label: str, text: str) -> None:
         """Prints a bot's own words."""
-        self._console.print(Text(f"{'':{_MARGIN + 2}}{label} {printable(text)}", "italic"))
+        self._console.print(Text(f"{'':{_MARGIN + 2}}{label} {printable(text.expandtabs())}", "italic"))
 
     def gap(self) -> None:
         self._console.print()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from arena.checks.tracebacks import describe_fault
+from arena.checks.tracebacks import describe_fault, readable_log
 from arena.cli.arguments import (
     Format,
     FormatOption,
@@ -23,6 +23,7 @@ from arena.cli.terminal import command_line, tell, until_reader_leaves
 from arena.errors import BadInput
 from arena.games.presenter import Presenter
 from arena.referee.story import Passage, tell_ending, tell_forfeit, tell_story
+from arena.results.move_logs import WHAT_IS_KEPT, MoveLog, are_missing, read_move_logs
 from arena.results.queries import find_games
 from arena.results.store import StoredGame
 from arena.text import ordinal, printable
@@ -104,12 +105,14 @@ def replay(
         bool, typer.Option("--first", help="Of a game that was played again, show how it went at first.")
     ] = False,
 ) -> None:
-    """Print one game: the table, moves, effects, notes and faults."""
+    """Print one game: the table, moves, effects, times, notes, logs and faults."""
     with open_run(run) as store:
         stored, name = store.game(game), store.setup.name
         earlier = store.replaced(game)
-    stored = earlier[0] if first and earlier else stored
-    check_seat(seat, stored)
+        stored = earlier[0] if first and earlier else stored
+        check_seat(seat, stored)
+        seats = range(stored.terms.seats) if seat is None else [seat]
+        logs = read_move_logs(store, stored, seats)
     story = tell_story(stored.replay(), [seat])[seat]  # A broken game fails here, before any output.
     print(f"{printable(name)}, game {game}: {printable(stored.terms.variant)}")
     for each, bot in enumerate(stored.bots):
@@ -120,10 +123,14 @@ def replay(
         print(
             f"It was played again after a forfeit, in all {len(earlier) + 1} times. --first shows the first."
         )
-    _narrate(stored, story, seat, run)
+    if are_missing(logs, stored, seats):
+        print(WHAT_IS_KEPT)
+    _narrate(stored, story, logs, seat, run)
 
 
-def _narrate(stored: StoredGame, story: list[Passage], viewer: int | None, run: Path) -> None:
+def _narrate(
+    stored: StoredGame, story: list[Passage], logs: dict[int, MoveLog], viewer: int | None, run: Path
+) -> None:
     replayed = stored.replay()
     presenter = Presenter(stored.terms.variant, replayed.game)
     narrator = Narrator(presenter, [bot.name for bot in stored.bots])
@@ -153,13 +160,17 @@ def _narrate(stored: StoredGame, story: list[Passage], viewer: int | None, run: 
         # One seat's replay has no move numbers, since gaps in them would reveal hidden decisions.
         label = index + 1 if viewer is None else ""
         held = narrator.held(seat, viewer) if is_known else ""
-        by_referee = "(by the referee)" if seat in forfeited else ""
+        how = "(by the referee)" if seat in forfeited else ""
         if index < stored.terms.opening_moves:
-            by_referee = "(at random)"
+            how = "(at random)"
+        if log := logs.get(index):
+            how = f"({log.time_text})"
         if passage.choice:
-            narrator.say(passage.choice, label, by_referee)
-            label = held = by_referee = ""
-        narrator.events(passage.events, label, f"{held and f'from {held}'} {by_referee}".strip())
+            narrator.say(passage.choice, label, how)
+            label = held = how = ""
+        narrator.events(passage.events, label, f"{held and f'from {held}'} {how}".strip())
+        for line in readable_log(log.printed).splitlines() if log else ():
+            narrator.quote("|", line)
         if index in notes and is_known:
             narrator.quote("note:", notes[index])
     narrator.events(story[-1].deal)

@@ -14,6 +14,7 @@ from arena.errors import BadInput
 from arena.registry.backup import back_up_contest, back_up_results
 from arena.registry.contests import config_of
 from arena.results.export import exported, exported_decisions
+from arena.results.move_logs import read_move_logs
 from arena.results.store import Store
 from arena.results.verify import verify as verify_games
 from arena.text import counted, printable
@@ -44,10 +45,15 @@ def export(
         bool, typer.Option("--decisions", help="Write a line for each decision that a bot was asked.")
     ] = False,
     bot: Annotated[str | None, typer.Option(metavar="NAME", help="Only this bot's decisions.")] = None,
+    with_logs: Annotated[
+        bool, typer.Option("--logs", help="Add each move's time, and what its bot printed, which is private.")
+    ] = False,
 ) -> None:
     """Write the games behind the standings, as JSON Lines."""
     if game_file and decisions:
         raise BadInput("--game and --decisions write different things, so give only one of them")
+    if with_logs and (game_file or decisions):
+        raise BadInput("--logs adds to whole games, so it goes with neither --game nor --decisions")
     if bot is not None and not decisions:
         raise BadInput("--bot needs --decisions. `arena games --bot NAME` lists a bot's games.")
     with open_run(run) as store:
@@ -60,7 +66,8 @@ def export(
                     print(json.dumps(decision, separators=(",", ":")))
         else:
             for game in store.games():
-                print(json.dumps(exported(game), separators=(",", ":")))
+                logs = read_move_logs(store, game, range(game.terms.seats)) if with_logs else None
+                print(json.dumps(exported(game, logs), separators=(",", ":")))
 
 
 def _print_game_file(store: Store) -> None:

@@ -8,6 +8,7 @@ import trio
 
 from arena.process.clock import clock_for
 from arena.process.launch import PIPE_BYTES, Process
+from arena.process.printed import Printed
 from arena.process.replies import Cause, Forfeit, Message, ReplyReader, check_ready, unasked
 from arena.system.processes import READABLE, poller, read_pipe, write_pipe
 
@@ -29,6 +30,7 @@ class BotPlayer:
         self.process = process
         self._clock = clock_for(process.meter)
         self._reader = ReplyReader()
+        self._printed = Printed()
         self._outbox = b""
         self._follows_end = False
         self._next_cancel_check = 0
@@ -68,12 +70,17 @@ class BotPlayer:
         if not self._outbox and self._poller.poll(_SHORTEST_WAIT_MS) == self._answer_waiting:
             message = self._reader.feed(read_pipe(self.process.stdout, PIPE_BYTES))
         if message is None:
-            message, answered_by = self._await_answer(limit_ms)
+            # What it prints as it starts goes with its first move.
+            message, answered_by = self._await_answer(request.get("id", 1), limit_ms)
         self._follows_end = False
         charged = self._clock.stop(answered_by)
         if charged > limit_ms * _MS:
             raise _late(f"Its answer took {charged / _MS:,.0f} ms, and it had {limit_ms:,} ms.", charged)
         return message, charged // 1000
+
+    def take_printed(self) -> bytes:
+        """Returns what it has printed since the last call, packed."""
+        return self._printed.take(self.process.readable)
 
     def stop_and_read_log(self) -> str:
         """Ends the bot, after a fault, and returns the end of its stderr."""
@@ -96,7 +103,7 @@ class BotPlayer:
         """Tells, once it has exited, whether on_end raised. The kit plays on, and reports that last."""
         return self.process.group.status() == 1 and ON_END_FAILED in self.process.log_tail()
 
-    def _await_answer(self, limit_ms: int) -> tuple[Message, int]:
+    def _await_answer(self, request_id: int, limit_ms: int) -> tuple[Message, int]:
         clock, process = self._clock, self.process
         backstop_ms = max(_BACKSTOP_FACTOR * limit_ms, _BACKSTOP_LEAST_MS)
         backstop = clock.began + backstop_ms * _MS
@@ -110,7 +117,7 @@ class BotPlayer:
             now = perf_counter_ns()
             # Whatever we missed up to now, the bot is charged only for the time that we were watching.
             watched_until = min(now, before + wait_ms * _MS)
-            logged = self._drain_log() if process.stderr in ready else 0
+            logged = self._drain_log(request_id) if process.stderr in ready else 0
             if clock.was_stopped(now - looked - wait_ms * _MS):
                 # The bot may well have been stopped too, and gets the benefit of the doubt.
                 backstop += now - looked
@@ -145,11 +152,13 @@ class BotPlayer:
             raise self._crash()
         return self._reader.feed(data)
 
-    def _drain_log(self) -> int:
-        size = self.process.drain_log()
-        if size is None:
+    def _drain_log(self, request_id: int) -> int:
+        data = self.process.drain_log()
+        if data is None:
             self._poller.unregister(self.process.stderr)
-        return size or 0
+            return 0
+        self._printed.add(request_id, data)
+        return len(data)
 
     def _refuse_unasked(self) -> None:
         if (self.process.stdout, READABLE) in self._poller.poll(0):

@@ -2,6 +2,7 @@
 
 import errno
 import math
+import os
 import signal
 import subprocess
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
@@ -67,16 +68,16 @@ class Process:
         self._was_killed = False
         self._log = b""
 
-    def drain_log(self) -> int | None:
-        """Keeps the end of what it has logged. Returns the bytes read, or None once the pipe is closed."""
+    def drain_log(self) -> bytes | None:
+        """Keeps the end of what it has logged. Returns what is new, or None once the pipe is closed."""
         try:
             data = system.read_pipe(self.stderr, 16 * PIPE_BYTES)
         except BlockingIOError:
-            return 0
+            return b""
         if self.echo and data:
             self.echo(data)
         self._log = (self._log + data)[-LOG_TAIL_BYTES:]
-        return len(data) or None
+        return data or None
 
     def log_tail(self) -> str:
         self.drain_log()
@@ -84,7 +85,8 @@ class Process:
 
     def readable(self, log: bytes) -> str:
         """Decodes a log, and drops the path of its snapshot, which means nothing to the bot's author."""
-        return log.decode(errors="replace").replace(f"{self._folder}/./", "").replace(f"{self._folder}/", "")
+        folder = f"{self._folder}{os.sep}"
+        return log.decode(errors="replace").replace(f"{folder}.{os.sep}", "").replace(folder, "")
 
     def kill(self) -> None:
         self._was_killed = self.exit_status() is None

@@ -4,6 +4,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 
 import trio
+from msgspec.structs import replace
 
 from arena.errors import MachineTrouble
 from arena.process.blame import check_machine
@@ -77,7 +78,9 @@ def _play_stretch(
             seated = pool.seat_at_once(_slots(batch, fixture)) if records else first_seated
             if seated is None:
                 break
-            records.append(play_game(batch.terms, fixture, seated))
+            record = play_game(batch.terms, fixture, seated)
+            printed = [b"" if isinstance(player, Forfeit) else player.take_printed() for player in seated]
+            records.append(replace(record, printed=printed))
             if records[-1].faults or time.monotonic() > report_at:
                 break
     return records

@@ -111,6 +111,10 @@ class Record(Struct, frozen=True, array_like=True):
     faults: list[Fault]
     trace: bytes = b""
     """A hash of all that happened. It is empty for the built-in games, and for those stored by arena 0.2."""
+    move_us: list[list[int]] = []
+    """For each seat, the time of each move that it chose."""
+    printed: list[bytes] = []
+    """For each seat, what it printed. A stored record lacks this and `move_us`: see results/move_logs.py."""
 
 
 class Timing(Struct, frozen=True, tag=True):

@@ -33,6 +33,7 @@ class Match:
         self.time_ms = [terms.limits.move_ms + terms.limits.bank_ms] * terms.seats
         """For each seat, the most that its next answer may take."""
         self._time_us, self._asked, self._told = ([0] * terms.seats for _ in range(3))
+        self._move_us: list[list[int]] = [[] for _ in range(terms.seats)]
         self._choices: list[int] = []
         self._overruns: list[tuple[int, int]] = []
         self._notes: list[tuple[int, str]] = []
@@ -122,6 +123,7 @@ class Match:
         seat = self.game.seat
         self._time_us[seat] += charged_us
         choice = chosen_move(message, self._asked[seat], self.game.legal)
+        self._move_us[seat].append(charged_us)
         if (overrun := charged_us // 1000 - self.terms.limits.move_ms) > 0:
             self.time_ms[seat] -= overrun
             self._overruns.append((self.move, overrun))
@@ -184,6 +186,7 @@ class Match:
             notes=self._notes,
             faults=list(self.faults.values()),
             trace=self.trace(),
+            move_us=self._move_us,
         )
 
     def trace(self) -> bytes:

@@ -1,16 +1,17 @@
 """A stored game, in full or decision by decision, as `arena export` writes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import asdict
 
 from arena.games.contract import Breach, check_sendable
 from arena.referee.deal import deal_label
+from arena.results.move_logs import MoveLog
 from arena.results.store import StoredGame
 
 
-def exported(stored: StoredGame) -> dict[str, Any]:
+def exported(stored: StoredGame, logs: Mapping[int, MoveLog] | None = None) -> dict[str, Any]:
     record, replay = stored.record, stored.replay()
     moves = replay.play_through()
     return {
@@ -28,6 +29,9 @@ def exported(stored: StoredGame) -> dict[str, Any]:
         "notes": record.notes,
         "time_ms": [time_us / 1000 for time_us in record.time_us],
         "faults": [asdict(fault) for fault in record.faults],
+        **(
+            {} if logs is None else {"logs": [(move, log.time_ms, log.printed) for move, log in logs.items()]}
+        ),
     }
 
 

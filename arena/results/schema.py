@@ -6,9 +6,9 @@ from collections import defaultdict
 from typing import Any
 
 APPLICATION_ID = int.from_bytes(b"AREN")
-FORMAT = 3
+FORMAT = 4
 
-# These are the small tables. A migration writes them anew, and never touches the others.
+# These are the small tables. A migration from format 1 or 2 writes them anew.
 _SCHEDULE = {
     "tournament": """(  -- It has one row.
     setup TEXT NOT NULL,  -- JSON
@@ -70,6 +70,14 @@ _CONTENT = {
     details BLOB NOT NULL,  -- msgpack: scores, time_us, asked, overruns, notes, faults and perhaps a trace
     seal BLOB NOT NULL  -- a checksum of the whole game
 )""",
+    "move_logs": """(  -- It has only the newest games of each bot: see move_logs.py.
+    bot INTEGER NOT NULL REFERENCES bots,
+    record INTEGER NOT NULL REFERENCES records,
+    seat INTEGER NOT NULL,
+    times BLOB NOT NULL,  -- msgpack: the microseconds of each move that it chose
+    printed BLOB NOT NULL,  -- empty, or zlib of msgpack: text by request id
+    UNIQUE (bot, record, seat)
+)""",
 }
 SCHEMA = "".join(f"CREATE TABLE {name} {columns};\n" for name, columns in (_SCHEDULE | _CONTENT).items())
 
@@ -88,21 +96,28 @@ def migrate(db: sqlite3.Connection, in_place: bool) -> None:
     """
     if (version := format_of(db)) == FORMAT:
         return
+    place = "main" if in_place else "temp"
     with db:
         db.execute("BEGIN")
-        rows = {name: _read(db, name) for name in _SCHEDULE if name != "replaced"}
-        for bot in rows["bots"]:
-            bot["first_name"] = bot["name"]
-        if version == 1:
-            _complete_format_1(db, rows)
-        for name, columns in _SCHEDULE.items():
-            if in_place and name in rows:
-                db.execute(f"DROP TABLE {name}")
-            db.execute(f"CREATE TABLE {'main' if in_place else 'temp'}.{name} {columns}")
-            for row in rows.get(name, ()):
-                db.execute(f"INSERT INTO {name} ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+        if version < 3:
+            _rewrite_schedule(db, version, place)
+        db.execute(f"CREATE TABLE {place}.move_logs {_CONTENT['move_logs']}")
         if in_place:
             db.execute(f"PRAGMA user_version={FORMAT}")
+
+
+def _rewrite_schedule(db: sqlite3.Connection, version: int, place: str) -> None:
+    rows = {name: _read(db, name) for name in _SCHEDULE if name != "replaced"}
+    for bot in rows["bots"]:
+        bot["first_name"] = bot["name"]
+    if version == 1:
+        _complete_format_1(db, rows)
+    for name, columns in _SCHEDULE.items():
+        if place == "main" and name in rows:
+            db.execute(f"DROP TABLE {name}")
+        db.execute(f"CREATE TABLE {place}.{name} {columns}")
+        for row in rows.get(name, ()):
+            db.execute(f"INSERT INTO {name} ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
 
 
 def _read(db: sqlite3.Connection, table: str) -> list[dict[str, Any]]:

@@ -125,6 +125,7 @@ class StoredGame(Struct, frozen=True):
     record: Record
     sealed: bool
     """Whether it still has the checksum that it was stored with."""
+    record_id: int
 
     @property
     def terms(self) -> Terms:
@@ -331,7 +332,7 @@ class Store:
     def replaced(self, number: int | None = None) -> list[StoredGame]:
         """Returns how a game went before it was played again, oldest first, or else all such games."""
         query = (
-            "SELECT game, lineup, ranks, forfeits, moves, details, seal FROM replaced "
+            "SELECT game, lineup, ranks, forfeits, moves, details, seal, record FROM replaced "
             "LEFT JOIN records ON records.id = record WHERE game = coalesce(?, game) ORDER BY record"
         )
         return [self._stored_game(*row) for row in self.db.execute(query, (number,)).fetchall()]
@@ -347,13 +348,21 @@ class Store:
 
     def _rows(self, start: int, stop: int) -> list[Any]:
         return self.db.execute(
-            "SELECT game, lineup, ranks, forfeits, moves, details, seal FROM games "
+            "SELECT game, lineup, ranks, forfeits, moves, details, seal, record FROM games "
             "LEFT JOIN records ON records.id = record WHERE game >= ? AND game < ? ORDER BY game LIMIT ?",
             (start, stop, _PAGE),
         ).fetchall()
 
     def _stored_game(
-        self, game: int, lineup: str, ranks: str, forfeits: str, moves: bytes, details: bytes, seal: bytes
+        self,
+        game: int,
+        lineup: str,
+        ranks: str,
+        forfeits: str,
+        moves: bytes,
+        details: bytes,
+        seal: bytes,
+        record_id: int,
     ) -> StoredGame:
         try:
             block = self.block_of(game)
@@ -365,7 +374,7 @@ class Store:
             sealed = seal == seal_for(secret, game, lineup, ranks, forfeits, moves, details)
         except (ValueError, TypeError, IndexError, msgspec.DecodeError):
             raise BrokenRecord(f"game {game}: its record cannot be read") from None
-        return StoredGame(self.setup, block.table, deal, rotation, secret, record, sealed)
+        return StoredGame(self.setup, block.table, deal, rotation, secret, record, sealed, record_id)
 
 
 def read_bots(db: sqlite3.Connection) -> dict[int, StoredBot]:

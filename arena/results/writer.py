@@ -1,6 +1,7 @@
 """Writes a results file. Each method is one transaction, so a killed run leaves a consistent file."""
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from arena.formats.steps import forfeit_streaks
 from arena.referee.data import Record
 from arena.results import file
 from arena.results.history import outcomes_at
+from arena.results.move_logs import MoveLogWriter
 from arena.results.store import Cards, Setup, Store, StoredBot, StoredTable, read_bots, seal_for
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -22,6 +24,10 @@ _TableKey = tuple[str, int, str]
 
 
 class Writer(Store):
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
+        super().__init__(db, path)
+        self._move_logs = MoveLogWriter(db)
+
     def enter(
         self,
         setup: Setup,
@@ -117,7 +123,7 @@ class Writer(Store):
                     self.db.execute("INSERT INTO replaced SELECT * FROM games WHERE game = ?", (record.game,))
                     self.db.execute("DELETE FROM games WHERE game = ?", (record.game,))
                     self.db.execute("UPDATE tournament SET finished = 0")
-                self._insert(secret, record)
+                self._insert(table, secret, record)
                 for bot, time_us, asked in zip(record.lineup, record.time_us, record.asked, strict=True):
                     entrant = entrants[table.bot_ids[bot]] = self.bots[table.bot_ids[bot]]
                     entrant.time_us += time_us
@@ -126,6 +132,7 @@ class Writer(Store):
                 "UPDATE bots SET time_us = ?, asked = ? WHERE id = ?",
                 [(each.time_us, each.asked, each.id) for each in entrants.values()],
             )
+            self._move_logs.drop_oldest()
 
     def _forfeits(self, table: StoredTable, deals: range) -> Iterator[dict[str, bool]]:
         names = [bot.name for bot in table.bots]
@@ -137,7 +144,7 @@ class Writer(Store):
             else:
                 yield clean
 
-    def _insert(self, secret: bytes, record: Record) -> None:
+    def _insert(self, table: StoredTable, secret: bytes, record: Record) -> None:
         forfeited = self.setup.terms.with_partners([fault.seat for fault in record.faults])
         outcome = (
             record.game,
@@ -150,6 +157,8 @@ class Writer(Store):
         row = (record.choices, details, seal_for(secret, *outcome, record.choices, details))
         record_id = self.db.execute("INSERT INTO records VALUES (NULL, ?, ?, ?)", row).lastrowid
         self.db.execute("INSERT INTO games VALUES (?, ?, ?, ?, ?)", (*outcome, record_id))
+        assert record_id
+        self._move_logs.add(record_id, record, table.bot_ids)
 
     def _enter_bot(self, bot: Bot, cards: Cards, archive: Callable[[Bot], bytes]) -> None:
         if not self.db.execute("SELECT 1 FROM snapshots WHERE version = ?", (bot.version,)).fetchone():

@@ -7,7 +7,7 @@ from arena.classroom.marks import Marking
 from arena.results.setbacks import Setbacks
 from arena.results.store import Store
 from arena.text import printable
-from arena.web.frames import game_frames
+from arena.web.frames import frames_for_author
 from arena.web.rendering import content_security_policy, render
 from arena.web.summary import summarise
 
@@ -44,5 +44,4 @@ def feedback_pages(store: Store, marking: Marking) -> Iterator[str]:
 
 
 def _replay(store: Store, number: int, name: str, title: str) -> dict[str, Any]:
-    game = store.game(number)
-    return game_frames(game, notes_for=game.seats_of(name)) | {"title": title}
+    return frames_for_author(store, store.game(number), name) | {"title": title}

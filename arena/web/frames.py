@@ -9,7 +9,9 @@ A frame is the table after a deal or a move:
     told   by seat, the words in that seat's view, where they differ
     set    the parts of the table that differ from the frame before
     note   the bot's note on the move, if there is one to show
+    time   how long the bot took, in words, and `printed`, its log for the move, if they are to be shown
     atRandom  true for a move of the random opening
+    remark why the author's times and logs are missing, in the first frame
     mark   what a review found of the move, which review.py adds
     fault  {seat, kind, words}, and perhaps `detail` and `stderr`, for each seat that forfeited here
 
@@ -29,14 +31,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
-from arena.checks.tracebacks import describe_fault
+from arena.checks.tracebacks import describe_fault, readable_log
 from arena.games.boards import SEAT_SYMBOLS, Grid, grid_of
 from arena.games.description import Pile
 from arena.games.presenter import Presenter, score_text
 from arena.referee.data import Fault, Record
 from arena.referee.replay import Replay
 from arena.referee.story import Passage, tell_ending, tell_forfeit, tell_story
-from arena.results.store import StoredGame
+from arena.results.move_logs import WHAT_IS_KEPT, are_missing, read_move_logs
+from arena.results.store import Store, StoredGame
 from arena.text import counted, printable
 
 MOVES_AT_EACH_END = 1000
@@ -79,6 +82,20 @@ def game_frames(stored: StoredGame, notes_for: Collection[int], *, stderr: bool 
         "ending": tell_ending(presenter, record),
         "frames": frames,
     }
+
+
+def frames_for_author(store: Store, stored: StoredGame, name: str | None) -> dict[str, Any]:
+    """Returns a game for a page that only the author of the named bot sees, with that bot's logs."""
+    seats = stored.seats_of(name)
+    game, logs = game_frames(stored, notes_for=seats), read_move_logs(store, stored, seats)
+    for frame in game["frames"]:
+        if "seat" in frame and (log := logs.get(frame["move"] - 1)):
+            frame["time"] = log.time_text
+            if printed := readable_log(log.printed):
+                frame["printed"] = printed
+    if are_missing(logs, stored, seats):
+        game["frames"][0]["remark"] = WHAT_IS_KEPT
+    return game
 
 
 def _frames(

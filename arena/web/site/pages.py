@@ -1,4 +1,4 @@
-"""The pages that anyone may see. An entrant who is signed in also gets their own notes and stderr."""
+"""The pages that anyone may see. An entrant who is signed in also gets their own notes and logs."""
 
 import hashlib
 import io
@@ -16,7 +16,7 @@ from arena.classroom.written_rules import seating
 from arena.results.store import Store, StoredGame
 from arena.shipped import STARTERS
 from arena.text import shortened
-from arena.web.frames import game_frames
+from arena.web.frames import frames_for_author
 from arena.web.site import contest_rules, manual
 from arena.web.site.context import about_visitor, page, site_of, visitor
 
@@ -49,8 +49,8 @@ async def game(request: Request) -> Response:
     def read() -> dict[str, Any]:
         with board.open_store() as store:
             stored = _shown_game(store, number)
-        own_seats = stored.seats_of(entrant.name) if entrant else []
-        return {"game": stored, "frames": game_frames(stored, notes_for=own_seats)}
+            frames = frames_for_author(store, stored, entrant.name if entrant else None)
+        return {"game": stored, "frames": frames}
 
     return await page(request, "game", playing=board.summary.bots, **await site.read_games(read))
 

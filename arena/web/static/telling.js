@@ -1,7 +1,7 @@
 // Draws the words of a replay's frames: see frames.py. `view` is a seat, or null when everything is shown.
 "use strict";
 
-/** Notes and forfeits are for their own seat's eyes, as in `arena replay`. */
+/** Notes, logs and forfeits are for their own seat's eyes, as in `arena replay`. */
 function isKnownTo(view, seat) {
   return view === null || view === seat;
 }
@@ -18,16 +18,23 @@ function tellFrame(frame, forfeited, view, names) {
   return [
     ...faultsKnownTo(view, frame).map((fault) => tellFault(fault, names)),
     element("p", "", how && element("span", frame.atRandom ? "tag plain" : "tag", how), how && " ", ...sentences),
+    frame.time && isOwn && element("p", "took", `Took ${frame.time}`),
+    frame.printed && isOwn && drawLog(frame.printed, "printed"),
+    frame.remark && element("p", "took", frame.remark),
     frame.note && isOwn && element("p", "note", element("small", "", "Note "), element("bdi", "", frame.note)),
     frame.mark && isOwn && element("p", "note mark", element("small", "", "Review "), frame.mark),
   ].filter(Boolean);
 }
 
+function drawLog(text, className) {
+  const log = element("pre", className, text);
+  log.tabIndex = 0; // It scrolls.
+  return log;
+}
+
 function tellFault({ words, detail, stderr }, names) {
-  const log = stderr && element("pre", "", stderr);
-  if (log) log.tabIndex = 0; // It scrolls.
   const sentences = words.map((sentence) => drawSentence(sentence, names));
-  return element("div", "fault", ...sentences, detail && element("p", "", detail), log);
+  return element("div", "fault", ...sentences, detail && element("p", "", detail), stderr && drawLog(stderr, ""));
 }
 
 function tellEnding(game, forfeited, names) {
