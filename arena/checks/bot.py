@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from functools import partial
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from random import Random
 from statistics import fmean
 
@@ -21,7 +21,7 @@ from arena.games.registry import game_failure, is_built_in
 from arena.process.blame import check_machine, check_runtime
 from arena.process.bot_player import EXIT_SECONDS, BotPlayer
 from arena.process.command import CannotStart
-from arena.process.host import Host
+from arena.process.host import Host, Limits
 from arena.process.install import BotFailed, on_trial
 from arena.process.launch import PIPE_BYTES, Process, launch, watching
 from arena.process.replies import FaultKind, Forfeit, Message
@@ -59,16 +59,16 @@ class _Examinee(BotPlayer):
             self.charges_us.append(charged_us)
         return self._answer, charged_us
 
-    def stop_and_read_log(self) -> str:
+    def find_hang(self, timeout: Forfeit) -> None:
         # An answer stuck in a buffer comes out when the bot exits, and not by waiting.
-        if self._forfeit and self._forfeit.kind == "timeout" and not self._writes_within(EXIT_SECONDS):
-            self.hang_up()
-            if self._writes_within(EXIT_SECONDS):
-                self._forfeit.cause = "held_back"
-            else:
-                self.process.group.interrupt()  # Its log then shows where it hangs.
-                self.await_exit(time.monotonic() + EXIT_SECONDS)
-        return super().stop_and_read_log()
+        if self._writes_within(EXIT_SECONDS):
+            return
+        self.hang_up()
+        if self._writes_within(EXIT_SECONDS):
+            timeout.cause = "held_back"
+        elif not self._has_closed_stdout():
+            timeout.cause = "stuck"
+            self.interrupt(timeout, EXIT_SECONDS)
 
     def failure(self, kind: FaultKind, detail: str, stderr: str) -> Failure:
         """Adds what it was last asked, and how it took that, to a fault."""
@@ -79,6 +79,9 @@ class _Examinee(BotPlayer):
         cause, status = self._forfeit.cause if self._forfeit else None, self.process.exit_status()
         place: Place = "game" if self._request["type"] == "act" else "start-up"
         return Failure(place, detail, stderr, kind, cause, status, request=self._request, answer=answer)
+
+    def _has_closed_stdout(self) -> bool:
+        return bool(poller(self.process.stdout).poll(0))
 
     def _writes_within(self, seconds: float) -> bool:
         stdout = self.process.stdout
@@ -167,7 +170,7 @@ def _play(bot: _Examinee, terms: Terms, games: range) -> Success | Failure:
     except Forfeit as fault:
         return bot.failure(fault.kind, fault.detail, fault.stderr)
     phases, partner, began = set(terms.game_type().phases), _Partner(), time.monotonic()
-    most_banked_ms = 0
+    most_banked_ms, most_share = 0, 0.0
     for game in games:
         lineup = tuple(int(seat != game % terms.seats) for seat in range(terms.seats))
         players: list[Player] = [partner if other else bot for other in lineup]
@@ -178,6 +181,7 @@ def _play(bot: _Examinee, terms: Terms, games: range) -> Success | Failure:
                 detail += _clock_in_words(bot, terms)
             return bot.failure(each.kind, detail, each.stderr)._replace(can_finish=game > games.start)
         most_banked_ms = max(most_banked_ms, sum(taken for _, taken in record.overruns))
+        most_share = max(most_share, share_of_clock(record.move_us[game % terms.seats], terms.limits))
         seconds = time.monotonic() - began
         enough = game >= _ENOUGH_GAMES or seconds > _ENOUGH_SECONDS
         if (enough and phases <= bot.phases.keys()) or seconds > _MOST_SECONDS:
@@ -189,7 +193,18 @@ def _play(bot: _Examinee, terms: Terms, games: range) -> Success | Failure:
             "end", "Its on_end function raised an exception.", bot.process.log_tail(), can_finish=True
         )
     decisions = dict.fromkeys(terms.game_type().phases, 0) | bot.phases
-    return Success(game, decisions, start_us, bot.charges_us, most_banked_ms, bot.process.log_tail())
+    share = max(most_share, start_us / 1000 / terms.limits.start_ms)
+    return Success(game, decisions, start_us, bot.charges_us, most_banked_ms, share, bot.process.log_tail())
+
+
+def share_of_clock(charges_us: list[int], limits: Limits) -> float:
+    """Returns the least share of `move_ms` and `bank_ms` on which one game's moves would have been in time.
+
+    Any n moves have n allowances and one bank between them, and the n slowest come nearest to using that up.
+    """
+    totals_us = accumulate(sorted(charges_us, reverse=True))
+    shares = (us / 1000 / (n * limits.move_ms + limits.bank_ms) for n, us in enumerate(totals_us, start=1))
+    return max(shares, default=0)
 
 
 def _clock_in_words(bot: _Examinee, terms: Terms) -> str:

@@ -13,11 +13,13 @@ from arena.text import counted, printable, shortened
 
 _LOG_LINES = 3
 _MOST_NAMED = 30
+_RISKY_SHARE = 0.5
 
 
 class Verdict(NamedTuple):
     text: str
     failure: Failure | None
+    clock_share: float | None = None
 
     @property
     def passed(self) -> bool:
@@ -56,7 +58,12 @@ def verdict_on(snapshot: Snapshot, terms: Terms, found: Success | Failure, missi
             "organiser can add them to the Python that runs the bots, which is arena's own unless the "
             "config's key `python` names another."
         )
-    return Verdict(printable("\n".join(lines), keep="\n\t"), failure)
+    share = found.clock_share if isinstance(found, Success) else None
+    return Verdict(printable("\n".join(lines), keep="\n\t"), failure, share)
+
+
+def share_in_words(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
 def _failure_lines(failure: Failure, snapshot: Snapshot) -> list[str]:
@@ -88,9 +95,13 @@ def _success_lines(success: Success, terms: Terms) -> list[str]:
         _row(
             "the bank", f"at most {success.most_banked_ms:,} ms in a game, of the {limits.bank_ms:,} allowed"
         ),
+        _row("its clock", f"{share_in_words(success.clock_share)} used at its worst"),
     ]
-    if success.most_banked_ms > limits.bank_ms / 2:
-        lines.append("It uses much of its bank: it may lose on time in a long game, or on a slower machine.")
+    if success.clock_share > _RISKY_SHARE:
+        lines.append(
+            "Warning: that is near the limit. Unless it watches its time, it may forfeit in a longer game, "
+            f"or on a machine that takes {1 / success.clock_share:.1f} times as long."
+        )
     log = in_own_paths(success.stderr).splitlines()[-_LOG_LINES:]
     return lines + _quoted([shortened(line, 200) for line in log])
 

@@ -37,4 +37,6 @@ class Success(NamedTuple):
     start_us: int
     charges_us: list[int]
     most_banked_ms: int
+    clock_share: float
+    """In its worst game, or at start-up if that is more. At a half, a machine half as fast is too slow."""
     stderr: str

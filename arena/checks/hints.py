@@ -75,6 +75,11 @@ def _hint_from_cause(failure: Failure) -> str:
             return _SEND_SOURCE
         case Failure(kind="illegal"):
             return "A move is one of the strings in `legal`, exactly as it is written there."
+        case Failure(place="start-up", cause="stuck"):
+            return (
+                "It never got as far as playing. All that comes before run(choose), or before it answers "
+                "hello, must end within the start-up time. Look there for an endless loop or for training."
+            )
         case Failure(place="start-up", cause="no_answer"):
             return "It must read hello as soon as that comes, answer it, and flush stdout."
         case Failure(place="start-up", kind="crash", status=0):

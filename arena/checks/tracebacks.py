@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.process.bot_player import INTERRUPTED
 from arena.text import printable, shortened
 
 # A bot writes its own log, so every pattern has a bound. A cluster's paths are not this machine's, so
@@ -44,7 +45,8 @@ def describe_fault(detail: str, stderr: str, kind: str | None = None) -> FaultTe
     """Words a forfeit, or with no `kind` a failure to build or start. Whatever shows one calls this."""
     detail, log = readable_log(detail), readable_log(stderr)
     # A bot that is still running has survived whatever its log tells of.
-    return FaultText(detail, log, shortened(last_exception(log), 300) if kind in ("crash", None) else "")
+    has_ended = kind in ("crash", None) and INTERRUPTED not in detail
+    return FaultText(detail, log, shortened(last_exception(log), 300) if has_ended else "")
 
 
 def readable_log(log: str) -> str:

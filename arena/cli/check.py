@@ -99,6 +99,7 @@ def _check_bot(
                     "seats": config.terms.seats,
                     "passed": verdict.passed,
                     "verdict": verdict.text,
+                    "clock_share": verdict.clock_share,
                 }
             )
             if output == Format.table:

@@ -11,7 +11,7 @@ from arena.classroom.handout import handout, withheld_points
 from arena.cli.terminal import command_line, warn
 from arena.config import load_config
 from arena.errors import BadInput
-from arena.shipped import ROOT
+from arena.shipped import ROOT, starter_files
 from arena.text import printable
 
 _STARTERS = {
@@ -98,10 +98,10 @@ def _refusing_bad_place(path: Path) -> Iterator[None]:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """Copies a file or folder. Unlike shutil, it never overwrites, and it does not copy read-only modes."""
+    """Copies a starter. Unlike shutil, it never overwrites, and it does not copy read-only modes."""
     if source.is_dir():
         target.mkdir()
-        for file in source.iterdir():
+        for file in starter_files(source):
             _copy(file, target / file.name)
     else:
         with target.open("xb") as copy:

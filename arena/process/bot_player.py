@@ -1,6 +1,8 @@
 """The conversation with one bot process. It blocks, so it runs in a thread that trio owns and can cancel."""
 
+import re
 import time
+from pathlib import PurePath
 from time import perf_counter_ns
 
 import msgspec
@@ -16,11 +18,15 @@ PROTOCOL = 1
 EXIT_SECONDS = 1.0
 ON_END_FAILED = "That was in on_end, after a game had ended."
 """The kit logs this line."""
+INTERRUPTED = "until arena interrupted it, which is the KeyboardInterrupt in its log."
 
 _MS = 1_000_000
 _SHORTEST_WAIT_MS, _LONGEST_WAIT_MS = 2, 25
 _SHORTEST_WAIT = _SHORTEST_WAIT_MS * _MS
 _BACKSTOP_FACTOR, _BACKSTOP_LEAST_MS = 20, 10_000
+
+_TRACEBACK_SECONDS = 0.5
+_PYTHON_FRAME = re.compile(r'^  File "([^<"\n][^"\n]{0,200})", line (\d{1,9})', re.MULTILINE)
 
 _encode = msgspec.msgpack.Encoder().encode
 
@@ -44,7 +50,7 @@ class BotPlayer:
             message, charged_us = self.ask(hello, limit_ms)
             check_ready(message)
         except Forfeit as forfeit:
-            forfeit.detail += " That was at start-up, when it should have answered hello."
+            forfeit.detail += " That was at start-up, before any game."
             forfeit.stderr = self.stop_and_read_log()
             raise
         return charged_us
@@ -102,6 +108,21 @@ class BotPlayer:
     def failed_in_on_end(self) -> bool:
         """Tells, once it has exited, whether on_end raised. The kit plays on, and reports that last."""
         return self.process.group.status() == 1 and ON_END_FAILED in self.process.log_tail()
+
+    def find_hang(self, timeout: Forfeit) -> None:
+        """Interrupts a bot that is out of time, so that its log shows where it is. Only the words change."""
+        if (self.process.stdout, READABLE) not in self._poller.poll(0):  # If it has answered, it is idle.
+            self.interrupt(timeout, _TRACEBACK_SECONDS)
+
+    def interrupt(self, timeout: Forfeit, seconds: float) -> None:
+        """Gives it so long to write a traceback and exit, and adds what that shows to the fault."""
+        self.process.group.interrupt()
+        self.await_exit(time.monotonic() + seconds)
+        before, found, _ = self.process.log_tail().rpartition("\nKeyboardInterrupt")
+        if found:
+            frames = _PYTHON_FRAME.findall(before.rpartition("Traceback (most recent call last)")[2])
+            own = [f" at {file}, line {line}," for file, line in frames if not PurePath(file).is_absolute()]
+            timeout.detail += f" It was stuck{own[-1] if own else ''} {INTERRUPTED}"
 
     def _await_answer(self, request_id: int, limit_ms: int) -> tuple[Message, int]:
         clock, process = self._clock, self.process
@@ -175,12 +196,17 @@ class BotPlayer:
         if self.process.breach:
             return self._crash()
         if self._outbox:
-            return _late(f"It did not read its input {when}.", charged)
-        if not self._reader.partial:
-            return _late(f"It did not answer {when}.", charged, "no_answer")
-        if self._reader.promises_too_much():
+            timeout = _late(f"It did not read its input {when}.", charged)
+        elif not self._reader.partial:
+            timeout = _late(f"It did not answer {when}.", charged, "no_answer")
+        elif self._reader.promises_too_much():
             return Forfeit("protocol", "A header in its answer announces more than the 64 KiB allowed.")
-        return _late(f"It had sent only {len(self._reader.partial):,} bytes of its answer {when}.", charged)
+        else:
+            timeout = _late(
+                f"It had sent only {len(self._reader.partial):,} bytes of its answer {when}.", charged
+            )
+        self.find_hang(timeout)
+        return timeout
 
 
 def _late(detail: str, charged: int, cause: Cause | None = None) -> Forfeit:

@@ -19,9 +19,9 @@ _MAP_MARKERS = {*range(0x80, 0x90), 0xDE, 0xDF}
 _UNDECODABLE = (ValueError, TypeError, OverflowError, RecursionError, msgpack.UnpackException)
 
 FaultKind = Literal["timeout", "crash", "illegal", "protocol"]
-Cause = Literal["not_a_map", "no_answer", "held_back", "wrong_format"]
-"""What a failure's kind and exit status leave unsaid: text on stdout, silence, an answer that was never
-flushed, or a program for another kind of machine."""
+Cause = Literal["not_a_map", "no_answer", "stuck", "held_back", "wrong_format"]
+"""What a failure's kind and exit status leave unsaid: text on stdout, silence, silence that outlasts its
+input, an answer that was never flushed, or a program for another kind of machine."""
 Message = dict[Any, Any]
 
 

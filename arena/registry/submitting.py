@@ -6,8 +6,9 @@ import trio
 
 from arena.bots.snapshot import Snapshot
 from arena.checks.bot import Verdict, check_bot
+from arena.checks.diagnosis import share_in_words
 from arena.process.host import Host
-from arena.registry.records import IMPORTED, Entrant
+from arena.registry.records import IMPORTED, UPLOADED, Entrant
 from arena.registry.registry import Arrival, Registry
 
 
@@ -40,4 +41,7 @@ async def submit(registry: Registry, host: Host, snapshot: Snapshot, arrival: Ar
         outcome = f"Entered {name} in {contest} as version {version}{replacing}."
     else:
         outcome = f"{name} is unchanged: version {version} was already entered in {contest}."
+    if arrival.origin == UPLOADED and verdict.clock_share is not None:
+        share = share_in_words(verdict.clock_share)
+        outcome = f"These times are the server's: there it used {share} of its clock.\n{outcome}"
     return Submitted(verdict, f"{verdict.text}\n{outcome}", entrant, is_new)

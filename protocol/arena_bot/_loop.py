@@ -21,10 +21,11 @@ NOTE_LENGTH = 200
 ON_END_FAILED = "That was in on_end, after a game had ended."
 
 USAGE = """\
-This is a bot: arena starts it and talks to it in msgpack.
+run() plays only when arena starts the bot. Give arena the bot's file:
   arena check {bot}    tests it
   arena play {bot}     seats you against it
-To run a tournament, list it under `bots` in a config."""
+To run a tournament, list it under `bots` in a config. To try your function here, call it on a request:
+  choose(arena.new_game("crazy-eights").request())"""
 
 
 def run(
@@ -34,13 +35,21 @@ def run(
     """Play until the referee is done with this process.
 
     `choose(request)` returns one of `request.legal`. `on_end(request, scores, ranks)` follows each game.
+    With no referee, as in a notebook or a test, it only says what to do.
     """
-    if os.isatty(0):
-        print(USAGE.format(bot=sys.argv[0]), file=sys.stderr)
-        raise SystemExit(2)
+    first = b""
+    if not _streams.is_claimed():
+        caller = sys._getframe(1).f_globals
+        usage = USAGE.format(bot=caller.get("__file__", "my_bot.py"))
+        if not (first := _streams.await_referee(f"{usage}\nIt is waiting for arena, so stop it.")):
+            print(usage, file=sys.stderr)
+            if os.isatty(0) and caller.get("__name__") == "__main__" and not hasattr(sys, "ps1"):
+                raise SystemExit(2)
+            return
     from_referee, to_referee = _streams.claim()
     gc.freeze()  # so that no move pays for a collection that goes over all that the bot has loaded
     messages = msgpack.Unpacker()
+    messages.feed(first)
     pack = msgpack.Packer(unicode_errors="replace").pack
     stopwatch = Stopwatch()
     request: Request

@@ -8,6 +8,8 @@ import stat
 import sys
 from functools import cache
 
+_MAP_MARKERS = {*range(0x80, 0x90), 0xDE, 0xDF}  # Every message of the referee begins with one of these.
+
 
 def started_by_referee() -> bool:
     """The referee's variable is removed, so that the bot's own child processes keep their streams."""
@@ -18,6 +20,32 @@ def started_by_referee() -> bool:
     except OSError:
         return False
     return all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes)
+
+
+def is_claimed() -> bool:
+    return claim.cache_info().currsize > 0
+
+
+def await_referee(advice: str) -> bytes:
+    """Returns the first byte of the protocol if a referee is on stdin after all, and otherwise no bytes.
+
+    A wrapper script may have dropped the referee's variable. An IDE's stdin is a silent pipe too, and since
+    a referee may be slow to speak, the wait has no end. So `advice` is printed when a second has passed.
+    """
+    is_interactive = hasattr(sys, "ps1") or os.isatty(0)
+    if is_interactive or sys.stdin is None or sys.stdin is not sys.__stdin__:
+        return b""  # Notebooks and consoles have a prompt, and IDLE and pytest replace stdin.
+    import threading
+
+    reminder = threading.Timer(1, print, [advice], {"file": sys.stderr, "flush": True})
+    reminder.start()
+    try:
+        first = os.read(0, 1)
+    except OSError:
+        return b""
+    finally:
+        reminder.cancel()
+    return first if first and first[0] in _MAP_MARKERS else b""
 
 
 @cache

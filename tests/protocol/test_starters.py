@@ -30,7 +30,7 @@ from tests.protocol.wire import HELLO, READY, ROOT, act, end, python_bot, start,
 from tests.support import arena, write
 
 STARTERS = ROOT / "protocol" / "starters"
-COMPILERS = {"c": "cc", "cpp": "c++", "java": "javac", "rs": "rustc"}
+COMPILERS = {"c": "gcc", "cpp": "c++", "java": "javac", "rs": "rustc"}
 STARTER_KINDS = ["py", "js", *COMPILERS]
 
 

@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from arena.classroom.written_rules import seating
 from arena.results.store import Store, StoredGame
-from arena.shipped import STARTERS
+from arena.shipped import starter_files
 from arena.text import shortened
 from arena.web.frames import frames_for_author
 from arena.web.site import contest_rules, manual
@@ -92,9 +92,8 @@ def _file_or_zip(path: Path) -> bytes:
         return path.read_bytes()
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", strict_timestamps=False) as files:
-        for member in map(Path, STARTERS):
-            if member.parent.name == path.name:
-                files.write(path / member.name, member.name)
+        for member in starter_files(path):
+            files.write(member, member.name)
     return archive.getvalue()
 
 

@@ -42,6 +42,7 @@ static const char *choose(Value request, Value game) {
     const char *best = legal.items[0].text;
     for (size_t i = 1; i < legal.count; i++)
         if (worth(legal.items[i].text, request, game) > worth(best, request, game)) best = legal.items[i].text;
+    /* set_note("why I chose it"); shows beside this move in replays. */
     return best;
 }
 

@@ -32,6 +32,7 @@ public class Bot {
         List<String> legal = request.get("legal").strings();
         String best = legal.get(0);
         for (String move : legal) if (worth(move, request, game) > worth(best, request, game)) best = move;
+        // Wire.note = "why I chose it"; shows beside this move in replays.
         return best;
     }
 

@@ -6,6 +6,9 @@ import java.util.*;
 
 /** Just enough msgpack to talk to the referee over stdin and stdout. Nothing here needs changing. */
 public class Wire {
+    /** Text to send with the next move. Replays show its first 200 characters. */
+    public static String note;
+
     private final DataInputStream in = new DataInputStream(System.in);
     private final DataOutputStream out =
         new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
@@ -30,12 +33,17 @@ public class Wire {
     }
 
     public void sendMove(int id, String move) throws IOException {
-        out.write(0x82); // a map of two
+        out.write(note == null ? 0x82 : 0x83); // a map of two or three
         writeString("id");
         out.write(0xce); // uint 32
         out.writeInt(id);
         writeString("move");
         writeString(move);
+        if (note != null) {
+            writeString("note");
+            writeString(note.substring(0, Math.min(note.length(), 400))); // A character may be two chars.
+            note = null;
+        }
         out.flush();
     }
 

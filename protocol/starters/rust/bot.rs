@@ -34,6 +34,7 @@ fn choose<'a>(request: &'a Value, game: &Value) -> &'a str {
             best = choice;
         }
     }
+    // wire::set_note("why I chose it"); shows beside this move in replays.
     best
 }
 

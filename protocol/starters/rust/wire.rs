@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::io::{stdin, Read, StdinLock, Write};
-use std::os::unix::io::FromRawFd;
+use std::sync::Mutex;
 
 /// Any msgpack value. Asking for the wrong type gives 0, false, "", no items or nil.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,9 +44,36 @@ impl Value {
     }
 }
 
-extern "C" {
-    fn dup(from: i32) -> i32;
-    fn dup2(from: i32, to: i32) -> i32;
+static NOTE: Mutex<Option<String>> = Mutex::new(None);
+
+/// Sends this text with the next move. Replays show its first 200 characters.
+pub fn set_note(text: &str) {
+    *NOTE.lock().unwrap() = Some(text.chars().take(200).collect());
+}
+
+/// Returns the real stdout, and sends whatever the bot prints to the log.
+#[cfg(unix)]
+fn take_stdout() -> File {
+    use std::os::unix::io::FromRawFd;
+    extern "C" {
+        fn dup(from: i32) -> i32;
+        fn dup2(from: i32, to: i32) -> i32;
+    }
+    let answers = unsafe { File::from_raw_fd(dup(1)) };
+    unsafe { dup2(2, 1) };
+    answers
+}
+
+#[cfg(windows)]
+fn take_stdout() -> File {
+    use std::os::windows::io::{AsRawHandle, FromRawHandle, RawHandle};
+    const STD_OUTPUT_HANDLE: u32 = -11i32 as u32;
+    extern "system" {
+        fn SetStdHandle(which: u32, handle: RawHandle) -> i32;
+    }
+    let answers = unsafe { File::from_raw_handle(std::io::stdout().as_raw_handle()) };
+    unsafe { SetStdHandle(STD_OUTPUT_HANDLE, std::io::stderr().as_raw_handle()) };
+    answers
 }
 
 pub struct Wire {
@@ -55,11 +82,8 @@ pub struct Wire {
 }
 
 impl Wire {
-    /// Keeps stdout for the answers, and sends whatever the bot prints to the log.
     pub fn open() -> Wire {
-        let answers = unsafe { File::from_raw_fd(dup(1)) };
-        unsafe { dup2(2, 1) };
-        Wire { input: stdin().lock(), answers }
+        Wire { input: stdin().lock(), answers: take_stdout() }
     }
 
     pub fn send_ready(&mut self) {
@@ -67,8 +91,13 @@ impl Wire {
     }
 
     pub fn send_move(&mut self, id: u32, choice: &str) {
-        // This is a map of two, in which the id is a uint 32.
-        self.send(&[vec![0x82], string("id"), head(0xce, id), string("move"), string(choice)]);
+        // This is a map of two, or of three with a note. The id is a uint 32.
+        let mut parts = vec![vec![0x82], string("id"), head(0xce, id), string("move"), string(choice)];
+        if let Some(note) = NOTE.lock().unwrap().take() {
+            parts[0] = vec![0x83];
+            parts.extend([string("note"), string(&note)]);
+        }
+        self.send(&parts);
     }
 
     fn send(&mut self, parts: &[Vec<u8>]) {
