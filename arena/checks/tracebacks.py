@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.process.bot_player import INTERRUPTED
+from arena.process.replies import INTERRUPTED
 from arena.text import printable, shortened
 
 # A bot writes its own log, so every pattern has a bound. A cluster's paths are not this machine's, so

@@ -11,14 +11,13 @@ import trio
 from arena.process.clock import clock_for
 from arena.process.launch import PIPE_BYTES, Process
 from arena.process.printed import Printed
-from arena.process.replies import Cause, Forfeit, Message, ReplyReader, check_ready, unasked
+from arena.process.replies import INTERRUPTED, Cause, Forfeit, Message, ReplyReader, check_ready, unasked
 from arena.system.processes import READABLE, poller, read_pipe, write_pipe
 
 PROTOCOL = 1
 EXIT_SECONDS = 1.0
 ON_END_FAILED = "That was in on_end, after a game had ended."
 """The kit logs this line."""
-INTERRUPTED = "until arena interrupted it, which is the KeyboardInterrupt in its log."
 
 _MS = 1_000_000
 _SHORTEST_WAIT_MS, _LONGEST_WAIT_MS = 2, 25

@@ -12,6 +12,8 @@ from arena.text import shortened
 
 MAX_MESSAGE = 64 * 1024
 MAX_NOTE = 200
+INTERRUPTED = "until arena interrupted it, which is the KeyboardInterrupt in its log."
+"""These words end the sentence on where a bot hung."""
 
 # Decoding reserves the room that headers ask for, so anything longer is first checked to be whole.
 _SHORT = 256
