@@ -19,10 +19,10 @@ def holds(now, then):
     return now == then
 
 
-def assert_opens_whole(config):
+def assert_opens_whole(config, *flags):
     games = [json.loads(line) for line in config.with_suffix(".jsonl").read_text().splitlines()]
     table = json.loads(config.with_suffix(".json").read_text())
-    assert holds([json.loads(line) for line in arena("export", config).stdout.splitlines()], games)
+    assert holds([json.loads(line) for line in arena("export", config, *flags).stdout.splitlines()], games)
     assert holds(json.loads(arena("results", config, "--format", "json").stdout), table)
     return games
 
@@ -49,6 +49,21 @@ def test_a_finished_knockout_of_format_2_opens_whole_and_stays_finished(tmp_path
     assert_opens_whole(config)
     arena("tournament", config)
     assert_opens_whole(config)
+    arena("verify", config)
+
+
+def test_results_of_format_3_get_logs_for_the_games_that_are_played_next(tmp_path):
+    config = shutil.copytree(FROZEN / "contest-0.3", tmp_path / "contest") / "cup.toml"
+    assert "logs are kept for the newest games" in arena("replay", config, 1).stdout
+    config.write_text(config.read_text().replace("deals = 2", "deals = 3"))
+    arena("tournament", config)
+    games = [json.loads(line) for line in arena("export", config, "--logs").stdout.splitlines()]
+    assert not games[0]["logs"] and games[-1]["logs"]
+
+
+def test_results_of_format_4_open_whole_with_their_logs(tmp_path):
+    config = shutil.copytree(FROZEN / "format-4", tmp_path / "contest") / "cup.toml"
+    assert_opens_whole(config, "--logs")
     arena("verify", config)
 
 

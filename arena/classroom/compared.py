@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from arena.bots.snapshot import Recipe, file_snapshot
 from arena.bots.tree import File
-from arena.classroom.similarity import code_fingerprint
+from arena.classroom.similarity import code_fingerprint, files_fingerprint
 from arena.config import Config
 from arena.errors import BadInput
 from arena.games.registry import BUILT_IN
@@ -16,7 +16,7 @@ from arena.referee.data import Terms
 from arena.registry.field import entered_candidate
 from arena.registry.listing import Candidate, able_house_bots, find_bot, listed_bots
 from arena.registry.registry import Registry
-from arena.shipped import ROOT, house_bots
+from arena.shipped import ROOT, house_bots, starter_files
 
 RANDOM = "the house bot random"
 _STARTERS = {"Python": "starter.py", "JavaScript": "starter.js"}
@@ -65,8 +65,10 @@ def _shipped(terms: Terms) -> Iterator[Compared]:
         house_bot = find_bot(str(path)).renamed(f"the house bot {name}")
         yield from _read(house_bot, "house", name in able_house_bots(terms))
     for language, path_name in (_STARTERS | _COMPILED_STARTERS).items():
-        starter = find_bot(str(ROOT / "protocol/starters" / path_name)).renamed(f"the {language} starter")
-        yield from _read(starter, "starter", language in _STARTERS)
+        path = ROOT / "protocol/starters" / path_name
+        starter = find_bot(str(path)).renamed(f"the {language} starter")
+        for each in _read(starter, "starter", language in _STARTERS):
+            yield each._replace(code=files_fingerprint(starter_files(path))) if path.is_dir() else each
     for code in re.findall(b"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_bytes(), re.DOTALL)[:1]:
         file = File(len(code), False, partial(bytes, code))
         load = partial(file_snapshot, "tutorial", "my_bot.py", file, Recipe(), "the tutorial")

@@ -6,7 +6,7 @@ import re
 import zipfile
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 
@@ -36,7 +36,16 @@ def code_fingerprint(archive: bytes) -> frozenset[bytes]:
     with zipfile.ZipFile(BytesIO(archive)) as packed:
         files = [name for name in packed.namelist() if not name.endswith("/")]
         code = [name for name in files if _CODE.fullmatch(suffix_of(name))]
-        return frozenset(_digest(packed.read(name)) for name in code or files) - {_digest(b"")}
+        return _fingerprint(map(packed.read, code or files))
+
+
+def files_fingerprint(files: Iterable[Path]) -> frozenset[bytes]:
+    """Returns the fingerprint that a bot made of these files would have."""
+    return _fingerprint(file.read_bytes() for file in files if _CODE.fullmatch(file.suffix))
+
+
+def _fingerprint(contents: Iterable[bytes]) -> frozenset[bytes]:
+    return frozenset(map(_digest, contents)) - {_digest(b"")}
 
 
 def _digest(content: bytes) -> bytes:

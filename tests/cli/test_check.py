@@ -1,5 +1,6 @@
 """`arena new` and `arena check`."""
 
+import json
 import re
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from msgspec.structs import replace
 
 from arena.bots.snapshot import Recipe, take_snapshot
 from arena.bots.upload import upload_snapshot
-from arena.checks.bot import check_bot
+from arena.checks.bot import check_bot, share_of_clock
+from arena.checks.diagnosis import verdict_on
+from arena.checks.findings import Success
 from arena.config import make_config
 from arena.games.registry import BUILT_IN
 from arena.process.host import Limits
@@ -60,10 +63,9 @@ def test_a_fault_is_shown_with_the_request_the_legal_moves_and_the_traceback(tmp
         ("open('weights.txt')\n", "The file weights.txt is not in the bot's snapshot"),
         ("open('log.txt', 'w')\n", "write only under TMPDIR"),
         (KIT + "def choose(request): pass\n", "run(choose)"),
-        (KIT + "import time\ntime.sleep(120)\n", 'File "bot.py", line 3'),
         (KIT + "run(lambda request: '7H')\n", "'move': '7H'"),
     ],
-    ids=["stdout", "flush", "import", "file", "write", "no run", "hang", "illegal"],
+    ids=["stdout", "flush", "import", "file", "write", "no run", "illegal"],
 )
 def test_the_usual_mistakes_are_recognised(tmp_path, source, words):
     config = make_config(tmp_path / "cup.toml", {"variant": "crazy-eights", "limits": {"start_ms": 700}})
@@ -93,6 +95,48 @@ def test_a_folder_gets_the_hint_that_fits_its_mistake(tmp_path, source, words):
     with open_host(config, print) as host:
         verdict = trio.run(check_bot, take_snapshot("bot", tmp_path / "bot", Recipe()), config.terms, host)
     assert words in verdict.text and "taken alone" not in verdict.text
+
+
+def test_a_loop_above_run_is_told_where_it_was_stuck(tmp_path):
+    config = make_config(tmp_path / "cup.toml", {"variant": "crazy-eights", "limits": {"start_ms": 700}})
+    snapshot = upload_snapshot("bot", "bot.py", f"{KIT}import time\nwhile True: time.sleep(120)\n".encode())
+    with open_host(config, print) as host:
+        verdict = trio.run(check_bot, snapshot, config.terms, host)
+    assert "stuck at bot.py, line 3, until arena interrupted it" in verdict.summary
+    assert "before run(choose)" in verdict.text and "read hello" not in verdict.text
+
+
+@pytest.mark.parametrize(
+    ("moves_ms", "share"),
+    [([], 0), ([550], 0.5), ([1] * 50 + [550], 0.5), ([100] * 10, 0.5), ([100] * 90, 0.9), ([600, 600], 1)],
+)
+def test_the_share_of_the_clock_allows_for_the_bank(moves_ms, share):
+    assert share_of_clock([1000 * ms for ms in moves_ms], Limits(move_ms=100, bank_ms=1000)) == share
+
+
+def test_a_check_gives_the_share_of_the_clock(tmp_path):
+    # It spends 30 ms of CPU time on its first move, and a busy machine cannot make that less.
+    source = """
+        import time, arena_bot
+        def choose(request):
+            while time.process_time() < until[0]: pass
+            return request.legal[0]
+        until = [time.process_time() + 0.03]
+        arena_bot.run(choose)
+    """
+    done = arena(
+        "check", write(tmp_path / "bot.py", source), "--variant", "ethiopian-crazy", "--format", "json"
+    )
+    (row,) = json.loads(done.stdout)
+    assert 0.02 < row["clock_share"] < 1 and f"{row['clock_share']:.0%} used at its worst" in row["verdict"]
+
+
+@pytest.mark.parametrize(("share", "is_warned"), [(0.4, False), (0.8, True)])
+def test_a_bot_that_is_near_its_limit_is_warned(tmp_path, share, is_warned):
+    terms = make_config(tmp_path / "cup.toml", {"variant": "crazy-eights"}).terms
+    found = Success(1, {}, 0, [], 0, share, "")
+    text = verdict_on(upload_snapshot("bot", "bot.py", KIT.encode()), terms, found, []).text
+    assert ("on a machine that takes 1.2 times as long" in text) == ("Warning" in text) == is_warned
 
 
 def test_a_build_is_kept_only_if_its_check_passes(tmp_path):

@@ -150,6 +150,40 @@ def test_in_a_terminal_a_bot_says_how_to_use_it(bot):
     assert "arena check" in done.stderr
 
 
+OUTSIDE = """
+import arena_bot, io, os, sys
+{setup}
+before = sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook
+arena_bot.run(lambda request: request.legal[0])
+print("after", before == (sys.stdin, sys.stdout, sys.stderr, sys.breakpointhook), os.read(0, 9))
+"""
+
+
+@pytest.mark.parametrize(
+    ("setup", "typed"),
+    [("sys.ps1 = 'In : '", "mine"), ("sys.stdin = io.StringIO()", "mine"), ("", "")],
+    ids=["notebook", "pytest", "no input"],
+)
+def test_outside_the_referee_run_takes_nothing_over_and_says_what_to_do(tmp_path, setup, typed):
+    command = python_bot(tmp_path, OUTSIDE.format(setup=setup))
+    done = subprocess.run(command, input=typed, capture_output=True, text=True, check=True)
+    assert done.stdout == f"after True b'{typed}'\n"
+    assert f"arena check {command[1]}" in done.stderr
+
+
+def test_on_the_silent_pipe_of_an_ide_run_says_what_to_do(tmp_path):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(python_bot(tmp_path, OUTSIDE.format(setup="")), text=True, **pipes) as process:
+        assert "only when arena starts the bot" in process.stderr.readline()
+        assert process.communicate("\n")[0] == "after True b''\n"
+
+
+def test_a_bot_plays_under_a_wrapper_that_drops_the_referees_variable(bot):
+    wrapper = "import os, subprocess, sys; del os.environ['ARENA_REFEREE']; subprocess.run(sys.argv[1:])"
+    command = [sys.executable, "-c", wrapper, *bot("print('thinking')")]
+    assert talk(command, ONE_MOVE) == (FIRST_MOVE, "thinking\n", 0)
+
+
 def test_breakpoint_stops_in_the_bot_when_there_is_a_debugger_descriptor(bot, tmp_path):
     typed = tmp_path / "typed"
     typed.write_text("p secret * 2\nc\np secret + 1\nc\n")

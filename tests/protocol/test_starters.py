@@ -19,11 +19,13 @@ import trio
 from arena.bots.snapshot import Recipe, take_snapshot
 from arena.bots.upload import upload_snapshot
 from arena.checks.bot import check_bot
+from arena.classroom.similarity import code_fingerprint, files_fingerprint
 from arena.config import make_config
 from arena.errors import BadInput
 from arena.games.registry import BUILT_IN
 from arena.process.install import prepare
 from arena.process.workspace import bot_folder
+from arena.shipped import starter_files
 from arena.tournament.machine import open_host
 from tests.house_bots.table import new_game
 from tests.protocol.wire import HELLO, READY, ROOT, act, end, python_bot, start, talk
@@ -221,6 +223,47 @@ def test_a_missing_compiler_or_bot_toml_is_explained(tmp_path, monkeypatch, kind
         zipped(folder)
     with pytest.raises(BadInput, match=advice):
         upload_snapshot("bot", f"bot.{kind}", b"// a bot")
+
+
+def with_a_note(folder, kind):
+    """Makes a starter send a long note with its move when it has two to choose from."""
+    source = next(folder.glob(f"[Bb]ot.{kind}"))
+    count = {"c": "legal.count", "cpp": "legal.size()", "java": "legal.size()", "rs": None}[kind]
+    count = count or 'request.get("legal").items().len()'
+    example = r"(?:/\*|//) (.*)why I chose it(.*;) shows beside.*"
+    text, changes = re.subn(example, rf"if ({count} == 2) {{ \1x{'♠' * 5000}\2 }}", source.read_text("utf-8"))
+    assert changes == 1
+    source.write_text(text, "utf-8")
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", COMPILERS)
+def test_a_compiled_starter_sends_a_note_with_one_move(tmp_path, kind):
+    need(COMPILERS[kind])
+    snapshot = zipped(with_a_note(new_folder(tmp_path, kind), kind))
+    with open_host(make_config(tmp_path / "cup.toml", {"variant": "crazy-eights"}), print) as host:
+        trio.run(prepare, host, snapshot)
+        messages = [start(), act(1), act(2, legal=["play 5C", "play KH", "draw"])]
+        noted, plain = talk(snapshot.bot.command, messages, cwd=bot_folder(host, snapshot.bot))[0]
+    assert noted["note"][:200] == "x" + "♠" * 199 and len(noted["note"]) < 1000
+    assert "note" not in plain
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "compiler"), [("c", "gcc"), ("cpp", "g++")])
+def test_the_c_and_cpp_starters_build_for_windows(tmp_path, kind, compiler):
+    need(compiler := f"x86_64-w64-mingw32-{compiler}")
+    folder = new_folder(tmp_path, kind)
+    _, *arguments = zipped(folder).bot.build
+    subprocess.run([compiler, "-Werror", *arguments], cwd=folder, check=True)
+    assert (folder / "bot.exe").exists()
+
+
+def test_no_starter_has_a_link_and_an_untouched_one_is_known_by_its_code(tmp_path):
+    assert not any(path.is_symlink() for path in STARTERS.rglob("*"))
+    code = code_fingerprint(zipped(new_folder(tmp_path, "cpp")).archive)
+    assert len(code) == 3 and code == files_fingerprint(starter_files(STARTERS / "cpp"))
 
 
 def test_a_folder_is_never_overwritten(tmp_path):

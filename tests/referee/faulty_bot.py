@@ -64,6 +64,7 @@ ACTS = {
     "segfault": lambda _: os.kill(os.getpid(), signal.SIGSEGV),
     "closed-stdout": lambda _: (os.close(1), time.sleep(120)),
     "hang": hang,
+    "stubborn": lambda answer: (signal.signal(signal.SIGINT, signal.SIG_IGN), hang(answer)),
     "half-then-silence": lambda answer: (send(answer[:5]), time.sleep(120)),
     "half-then-exit": lambda answer: (send(answer[:5]), sys.exit(3)),
     "drip": drip,

@@ -12,6 +12,7 @@ from arena.formats.seating import lineup
 from arena.formats.steps import next_round
 from arena.games.registry import checksum, choose_game, find_game
 from arena.process.host import Limits
+from arena.process.printed import Printed
 from arena.process.replies import Forfeit
 from arena.referee.data import Fixture, Terms
 from arena.referee.game_loop import play_game
@@ -23,8 +24,9 @@ from arena.results.writer import open_writer
 class Player:
     """With the chance `skill` it makes its first legal move, which sheds a card, and otherwise any."""
 
-    def __init__(self, skill=1.0, note=None, crashes=False):
+    def __init__(self, skill=1.0, note=None, crashes=False, prints=""):
         self.skill, self.note, self.crashes = skill, note, crashes
+        self.prints, self.printed = prints, Printed()
         self.random = random.Random(0)
 
     def tell(self, message):
@@ -33,6 +35,8 @@ class Player:
     def ask(self, request, limit_ms):
         if self.crashes:
             raise Forfeit("crash", "PRIVATE-DETAIL <b>x</b>")
+        if self.prints:
+            self.printed.add(request["id"], self.prints.encode())
         legal = request["legal"]
         move = legal[0] if self.random.random() < self.skill else self.random.choice(legal)
         return {"id": request["id"], "move": move, "note": self.note}, 250
@@ -70,7 +74,9 @@ def _play(writer, block, number, players):
     deal, rotation = divmod(number - block.first_game, terms.seats)
     secret, seated = writer.secret(table, deal), lineup(len(table.bots), terms.seats, deal, rotation)
     fixture = Fixture(number, secret, rotation, seated)
-    return secret, play_game(terms, fixture, [players[table.bots[bot].name] for bot in seated])
+    by_seat = [players[table.bots[bot].name] for bot in seated]
+    record = play_game(terms, fixture, by_seat)
+    return secret, replace(record, printed=[player.printed.take(bytes.decode) for player in by_seat])
 
 
 def _archive(bot):

@@ -114,6 +114,7 @@ def test_the_examples_have_nothing_else_of_a_clone(tmp_path, monkeypatch):
     examples = manual.examples.__wrapped__()
     assert "starter.py" in examples and "solution.py" not in examples
     assert names_in(_file_or_zip(examples["rust.zip"])) == {"bot.rs", "bot.toml", "wire.rs"}
+    assert names_in(_file_or_zip(examples["cpp.zip"])) == {"bot.cpp", "bot.toml", "wire.c", "wire.h"}
 
 
 def test_the_config_has_the_terms_and_nothing_secret(tmp_path):
