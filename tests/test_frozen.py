@@ -52,6 +52,7 @@ def test_a_finished_knockout_of_format_2_opens_whole_and_stays_finished(tmp_path
     arena("verify", config)
 
 
+@pytest.mark.slow
 def test_results_of_format_3_get_logs_for_the_games_that_are_played_next(tmp_path):
     config = shutil.copytree(FROZEN / "contest-0.3", tmp_path / "contest") / "cup.toml"
     assert "logs are kept for the newest games" in arena("replay", config, 1).stdout

@@ -10,7 +10,7 @@ FAULTS = {
     "exit": ("crash", "exited with status 1"),
     "segfault": ("crash", "killed by signal 11"),
     "closed-stdout": ("crash", "closed its stdout"),
-    "hang": ("timeout", "It was stuck at faulty_bot.py, line 26, until arena interrupted it"),
+    "hang": ("timeout", "It was stuck at faulty_bot.py, line 25, until arena interrupted it"),
     "stubborn": ("timeout", "did not answer"),
     "half-then-silence": ("timeout", "only 5 bytes"),
     "half-then-exit": ("crash", "in the middle of its answer"),

@@ -55,6 +55,7 @@ def test_each_move_has_its_own_log_and_time(played):
     assert json.dumps(games).count("loading") == 2  # There is a process for each rotation.
 
 
+@pytest.mark.slow
 def test_logs_keep_to_their_moves_with_partners_and_a_random_opening(tmp_path):
     write(tmp_path / "chatty.py", CHATTY)
     whist = str(ROOT / "tournaments/games/whist.py")
@@ -104,10 +105,11 @@ def test_a_version_keeps_the_logs_of_its_newest_games_and_pushes_out_no_others(t
             ]
             for name in players
         }
+        asked = [game.record.game for game in store.games() if game.record.asked[game.seats_of("silent")[0]]]
         query = "SELECT sum(length(times) + length(printed)) FROM move_logs GROUP BY bot"
         assert 7000 < max(size for (size,) in store.db.execute(query)) <= 10_000
     assert kept["chatty"] == list(range(kept["chatty"][0], 41)) and kept["chatty"][0] > 30
-    assert len(kept["silent"]) == 40
+    assert kept["silent"] == asked
 
 
 def test_a_damaged_log_is_named(tmp_path):

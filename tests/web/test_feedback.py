@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -10,6 +11,7 @@ from playwright.sync_api import expect
 from arena.bots.upload import upload_snapshot
 from arena.config import load_config
 from tests.support import arena, enter, export, record_class, student, write, write_config
+from tests.web.browsers import assert_accessible
 
 SEED = 918273645546372819
 STEADY, FLAKY, BROKEN = 'student01, "二"', "../छात्र/02.", "=طالب <b>03"
@@ -96,6 +98,7 @@ def test_a_page_holds_nothing_private_of_anyone_else(config, pages):
         for tag in set(tags.values()) - {tags.get(name)}:
             assert not any(f"{kind}-{tag}" in text for kind in ("STDERR", "NOTE", "DETAIL", "REAL"))
     assert all(f"{kind}-flaky" in pages[FLAKY].read_text() for kind in ("STDERR", "NOTE", "DETAIL", "REAL"))
+    assert '"printed":"STDERR-steady"' in compact(pages[STEADY])
     # The check has teeth only if a page replays a game in which a classmate left notes and a traceback.
     shown = [game for game in export(config) if f'"game":{game["game"]},' in compact(pages[STEADY])]
     assert any(FLAKY in game["bots"] and game["notes"] for game in shown)
@@ -104,6 +107,18 @@ def test_a_page_holds_nothing_private_of_anyone_else(config, pages):
 
 def compact(path):
     return path.read_text().replace(" ", "")
+
+
+def test_a_students_log_and_time_are_beside_their_move_and_not_in_another_seats_view(pages, page):
+    page.goto(pages[STEADY].as_uri())
+    page.locator("#viewer").press("End")
+    logs, times = page.locator("#viewer .printed"), page.locator("#viewer .took")
+    expect(logs.first).to_have_text("STDERR-steady")
+    expect(times).to_have_text([re.compile(r"^Took [\d.,]+ ms$")] * logs.count())
+    assert_accessible(page)
+    other = page.locator("#viewer-seat option").filter(has_text="Seat", has_not_text=STEADY).first
+    page.locator("#viewer-seat").select_option(other.get_attribute("value"))
+    expect(logs.or_(times)).to_have_count(0)
 
 
 def test_the_pages_in_a_browser_with_no_network(config, pages, page, browser_name):

@@ -12,7 +12,7 @@ from arena.web.site.app import make_app
 from arena.web.site.context import Site, bot_link
 from arena.web.site.scoreboard import ScoreboardUpdater
 from arena.web.site.uploads import UploadQueue
-from tests.web.report_runs import Player, make_run
+from tests.web.report_runs import Player, make_run, replays_in
 from tests.web.site_support import Contest
 
 
@@ -45,6 +45,19 @@ def test_only_the_organiser_is_shown_the_odd_pairs(tmp_path, monkeypatch):
         for address in ("/", "/standings.json", "/bot?name=ant", "/bot?name=bee", "/games/1", "/organiser"):
             status, text = get(contest, address, token)
             assert (status, "other games predict" in text, "0.41" in text) == (200, False, False), address
+
+
+def test_a_games_page_has_only_the_visitors_own_log_and_times(tmp_path):
+    contest = Contest(tmp_path)
+    make_run(contest.config.results, {name: Player(prints=f"LOG-{name}") for name in ("ant", "bee")})
+    for name in ("ant", "bee", "cy", None):
+        (game,) = replays_in(get(contest, "/games/1", name and contest.token(name))[1])
+        shown = {
+            (game["bots"][frame["seat"]], frame.get("printed"), frame.get("time"))
+            for frame in game["frames"]
+            if {"printed", "time"} & frame.keys()
+        }
+        assert shown == ({(name, f"LOG-{name}", "0.25 ms")} if name in game["bots"] else set())
 
 
 def test_a_damaged_file_is_named_in_the_log_and_not_to_the_entrant(tmp_path, monkeypatch):
