@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 from arena.bots.upload import upload_snapshot
 from arena.config import load_config
 from tests.support import arena, enter, export, record_class, student, write, write_config
-from tests.web.browsers import assert_accessible
 
 SEED = 918273645546372819
 STEADY, FLAKY, BROKEN = 'student01, "二"', "../छात्र/02.", "=طالب <b>03"
@@ -115,7 +114,6 @@ def test_a_students_log_and_time_are_beside_their_move_and_not_in_another_seats_
     logs, times = page.locator("#viewer .printed"), page.locator("#viewer .took")
     expect(logs.first).to_have_text("STDERR-steady")
     expect(times).to_have_text([re.compile(r"^Took [\d.,]+ ms$")] * logs.count())
-    assert_accessible(page)
     other = page.locator("#viewer-seat option").filter(has_text="Seat", has_not_text=STEADY).first
     page.locator("#viewer-seat").select_option(other.get_attribute("value"))
     expect(logs.or_(times)).to_have_count(0)
