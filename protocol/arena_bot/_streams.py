@@ -63,7 +63,20 @@ def claim() -> tuple[int, int]:
         io.FileIO(2, "w", closefd=False), encoding="utf-8", errors="backslashreplace", write_through=True
     )
     sys.breakpointhook = _breakpoint
+    if sys.platform == "win32":
+        _take_break_for_interrupt()
     return from_referee, to_referee
+
+
+if sys.platform == "win32":
+
+    def _take_break_for_interrupt() -> None:
+        """Makes Ctrl-Break, by which arena interrupts a bot on Windows, end it with a traceback."""
+        import contextlib
+        import signal
+
+        with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
+            signal.signal(signal.SIGBREAK, signal.default_int_handler)
 
 
 def _breakpoint(*_args: object, **_kwargs: object) -> None:

@@ -32,7 +32,7 @@ from tests.protocol.wire import HELLO, READY, ROOT, act, end, python_bot, start,
 from tests.support import arena, write
 
 STARTERS = ROOT / "protocol" / "starters"
-COMPILERS = {"c": "gcc", "cpp": "c++", "java": "javac", "rs": "rustc"}
+COMPILERS = {"c": "cc", "cpp": "c++", "java": "javac", "rs": "rustc"}
 STARTER_KINDS = ["py", "js", *COMPILERS]
 
 
@@ -250,7 +250,7 @@ def test_a_compiled_starter_sends_a_note_with_one_move(tmp_path, kind):
     assert "note" not in plain
 
 
-@pytest.mark.slow
+@pytest.mark.wine
 @pytest.mark.parametrize(("kind", "compiler"), [("c", "gcc"), ("cpp", "g++")])
 def test_the_c_and_cpp_starters_build_for_windows(tmp_path, kind, compiler):
     need(compiler := f"x86_64-w64-mingw32-{compiler}")

@@ -61,6 +61,7 @@ def test_the_pages_steps_lead_to_an_accepted_entry(site, tmp_path):
         ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert "Entered student01" in done.stdout, done.stdout + done.stderr
+    assert re.search(r"times are the server's: there it used (under )?\d+% of its clock", done.stdout)
     assert load_config(tmp_path / "contest.toml").terms == site.config.terms
 
     # A site that runs on that wheel hands out the same one.

@@ -106,6 +106,16 @@ def test_workers_of_another_version_or_without_a_guard_are_refused(cluster, tmp_
 
 
 @pytest.mark.slow
+def test_what_a_bot_prints_on_a_worker_comes_home(cluster, tmp_path):
+    write(
+        tmp_path / "chatty.py", "import arena_bot\narena_bot.run(lambda r: print('far away') or r.legal[0])"
+    )
+    config = write_config(tmp_path, ["chatty.py", "builtin:random"], sandbox="strict")
+    arena("tournament", config, "--scheduler", cluster.address)
+    assert "| far away" in arena("replay", config, 1).stdout
+
+
+@pytest.mark.slow
 def test_a_bot_that_no_worker_can_run_ends_the_run_after_the_rest_of_the_step(cluster, tmp_path):
     arena("new", tmp_path / "a.js")
     config = write_config(tmp_path, ["a.js", "builtin:random", "builtin:greedy"], sandbox="strict")
