@@ -98,4 +98,8 @@ def _breakpoint(*_args: object, **_kwargs: object) -> None:
 @cache
 def _keyboard(descriptor: int) -> io.TextIOWrapper:
     """One reader for every stop, so that commands typed ahead are kept."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        descriptor = msvcrt.open_osfhandle(descriptor, os.O_RDONLY)  # A child there inherits only a handle.
     return open(descriptor, encoding="utf-8", closefd=False)

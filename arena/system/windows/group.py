@@ -69,9 +69,9 @@ class ProcessGroup:
 
     def interrupt(self) -> None:
         """Sends Ctrl-Break, the only key that can go to one group. The kit takes it for Ctrl-C."""
-        if _HAS_CONSOLE:
-            with suppress(OSError):
-                self._child.send_signal(signal.CTRL_BREAK_EVENT)
+        if _HAS_CONSOLE and self.status() is None:
+            # Where this call fails, os.kill of Python 3.11 ends the process and raises SystemError.
+            ctypes.windll.kernel32.GenerateConsoleCtrlEvent(signal.CTRL_BREAK_EVENT, self.leader)
 
     def kill(self) -> None:
         self._job.kill()
