@@ -62,7 +62,7 @@ def describe_fault(detail: str, stderr: str, kind: str | None = None) -> FaultTe
 
 def readable_log(log: str) -> str:
     """Makes what a bot wrote safe to show, on any system."""
-    return printable(in_own_paths(log.replace("\r\n", "\n")), keep="\n\t").rstrip()
+    return printable(in_own_paths(log), keep="\n\t").rstrip()
 
 
 def in_own_paths(log: str) -> str:

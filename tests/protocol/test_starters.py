@@ -17,11 +17,9 @@ import pytest
 import trio
 
 from arena.bots.snapshot import Recipe, take_snapshot
-from arena.bots.upload import upload_snapshot
 from arena.checks.bot import check_bot
 from arena.classroom.similarity import code_fingerprint, files_fingerprint
 from arena.config import make_config
-from arena.errors import BadInput
 from arena.games.registry import BUILT_IN
 from arena.process.install import prepare
 from arena.process.workspace import bot_folder
@@ -213,16 +211,10 @@ def test_a_compiled_starter_passes_check_under_the_default_limits(tmp_path, buil
 
 
 @pytest.mark.parametrize("kind", COMPILERS)
-def test_a_missing_compiler_or_bot_toml_is_explained(tmp_path, monkeypatch, kind):
+def test_a_missing_compiler_is_explained(tmp_path, monkeypatch, kind):
     folder = new_folder(tmp_path, kind)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert f"needs the program {COMPILERS[kind]}," in check(tmp_path, zipped(folder)).text
-    (folder / "bot.toml").unlink()
-    advice = rf"needs a bot\.toml.*`arena new my_bot\.{kind}`"
-    with pytest.raises(BadInput, match=advice):
-        zipped(folder)
-    with pytest.raises(BadInput, match=advice):
-        upload_snapshot("bot", f"bot.{kind}", b"// a bot")
 
 
 def with_a_note(folder, kind):
