@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import io
 import os
 import stat
@@ -63,20 +64,21 @@ def claim() -> tuple[int, int]:
         io.FileIO(2, "w", closefd=False), encoding="utf-8", errors="backslashreplace", write_through=True
     )
     sys.breakpointhook = _breakpoint
-    if sys.platform == "win32":
-        _take_break_for_interrupt()
+    if pipe_name := os.environ.pop("ARENA_INTERRUPTS", None):
+        _thread.start_new_thread(_await_interrupt, (pipe_name,))
     return from_referee, to_referee
 
 
-if sys.platform == "win32":
-
-    def _take_break_for_interrupt() -> None:
-        """Makes Ctrl-Break, by which arena interrupts a bot on Windows, end it with a traceback."""
-        import contextlib
+def _await_interrupt(pipe_name: str) -> None:
+    """Raises KeyboardInterrupt in the bot when arena asks. Only on Windows does that take a pipe."""
+    try:
+        is_asked = os.read(os.open(pipe_name, os.O_RDONLY), 1)
+    except OSError:
+        return
+    if is_asked:
         import signal
 
-        with contextlib.suppress(ValueError):  # Only the main thread may set a handler.
-            signal.signal(signal.SIGBREAK, signal.default_int_handler)
+        signal.raise_signal(signal.SIGINT)
 
 
 def _breakpoint(*_args: object, **_kwargs: object) -> None:

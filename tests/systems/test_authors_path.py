@@ -190,6 +190,16 @@ def test_a_crash_is_shown_in_the_bots_own_paths_and_words(folder):
     assert "arena-run" not in said and "site-packages" not in said
 
 
+@pytest.mark.parametrize("hang", ["while True: pass", "time.sleep(300)"])
+def test_check_says_where_a_bot_hangs(folder, hang):
+    write(
+        folder / "stuck.py",
+        f"import time\nfrom arena_bot import run\ndef choose(request):\n    {hang}\nrun(choose)",
+    )
+    config = contest(folder, "builtin:random", limits={"start_ms": 60_000})
+    assert "stuck at stuck.py, line 4" in arena("check", "stuck.py", "--config", config, status=1).stdout
+
+
 def test_a_long_log_holds_up_no_bot(folder):
     write(folder / "loud.py", "from arena_bot import run\nrun(lambda r: print('x' * 200_000) or r.legal[0])")
     config = contest(folder, "loud.py", "builtin:random", deals=1)

@@ -126,13 +126,6 @@ def test_a_person_plays_at_a_console(tmp_path):
         assert console.process.wait(60) in (0, 130)
 
 
-def test_check_says_where_a_bot_hangs(tmp_path):
-    write(tmp_path / "stuck.py", "from arena_bot import run\nwhile True:\n    pass\nrun(None)")
-    config = write_config(tmp_path, ["builtin:random"], limits={"start_ms": 5000})
-    with in_console("arena", "check", "stuck.py", "--config", config.name, cwd=tmp_path) as console:
-        console.shows(r'stuck\.py"?, line [23]')
-
-
 @pytest.mark.parametrize(("ending", "compiler"), [("c", "gcc"), ("cpp", "g++")])
 def test_a_compiled_starter_plays(tmp_path, ending, compiler):
     """The compiler is MinGW for Linux, so the test builds the bot with the starter's own words."""

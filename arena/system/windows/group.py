@@ -18,7 +18,7 @@ assert sys.platform == "win32"
 import msvcrt
 
 from arena.system.windows.jobs import Job, open_job
-from arena.system.windows.streams import Pipe, open_pipe
+from arena.system.windows.streams import Pipe, named_pipe, open_pipe
 
 _SUSPENDED = 0x4
 _END_SECONDS = 5
@@ -39,11 +39,11 @@ _FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP | (0 if _HAS_CONSOLE else subproces
 class ProcessGroup:
     """A child and its descendants. We hold the child's handle, so its id is never another's."""
 
-    def __init__(self, child: trio.Process, job: Job, pipes: Sequence[Pipe]) -> None:
+    def __init__(self, child: trio.Process, job: Job, pipes: Sequence[Pipe], interrupts: Pipe) -> None:
         self.leader = child.pid
         self.pipes = pipes
         """Our ends of its stdin, stdout and stderr. They never block."""
-        self._child, self._job = child, job
+        self._child, self._job, self._interrupts = child, job, interrupts
         self._paused: list[psutil.Process] = []
 
     def status(self) -> int | None:
@@ -68,10 +68,9 @@ class ProcessGroup:
                 self._paused.pop().resume()
 
     def interrupt(self) -> None:
-        """Sends Ctrl-Break, the only key that can go to one group. The kit takes it for Ctrl-C."""
-        if _HAS_CONSOLE and self.status() is None:
-            # Where this call fails, os.kill of Python 3.11 ends the process and raises SystemError.
-            ctypes.windll.kernel32.GenerateConsoleCtrlEvent(signal.CTRL_BREAK_EVENT, self.leader)
+        """Asks the kit to raise KeyboardInterrupt. Windows cannot send Ctrl-C to one program alone."""
+        with suppress(OSError):  # A bot without the kit does not listen.
+            self._interrupts.write(b"!")
 
     def kill(self) -> None:
         self._job.kill()
@@ -96,6 +95,9 @@ async def start_group(
     for handle in handles.values():
         os.set_handle_inheritable(handle, True)
     with ExitStack() as ours, ExitStack() as theirs:
+        interrupts, pipe_name = named_pipe()
+        ours.callback(interrupts.close)
+        passed_on = {"ARENA_INTERRUPTS": pipe_name} | {name: str(handle) for name, handle in handles.items()}
         pipes, ends = [], []
         for we_write in (True, False, False):
             pipe, end = open_pipe(we_write)
@@ -108,11 +110,11 @@ async def start_group(
             stdout=ends[2 if log_stdout else 1],
             stderr=ends[2],
             cwd=folder,
-            env={**variables, **{name: str(handle) for name, handle in handles.items()}},
+            env={**variables, **passed_on},
             startupinfo=subprocess.STARTUPINFO(lpAttributeList={"handle_list": list(handles.values())}),
         ) as (child, job):
             theirs.close()
-            yield ProcessGroup(child, job, pipes)
+            yield ProcessGroup(child, job, pipes, interrupts)
 
 
 def start_helper(command: Sequence[str]) -> subprocess.Popen[bytes]:

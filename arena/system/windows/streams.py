@@ -19,6 +19,8 @@ _BUFFER_BYTES = 65536
 _INCOMPLETE = 996  # This is ERROR_IO_INCOMPLETE.
 _REJECT_REMOTE_CLIENTS = 0x8
 _LOOK_SECONDS = 0.002
+# Either end may also read and set the pipe's attributes, as node does with its streams.
+_READ_ACCESS, _WRITE_ACCESS = _winapi.FILE_GENERIC_READ | 0x100, _winapi.FILE_GENERIC_WRITE | 0x80
 
 
 class Pipe:
@@ -80,15 +82,20 @@ class Pipe:
 read_pipe, write_pipe = Pipe.read, Pipe.write
 
 
-def open_pipe(we_write: bool) -> tuple[Pipe, int]:
-    """Returns our end of a new pipe, and a descriptor for the other end, which is an ordinary one."""
+def named_pipe() -> tuple[Pipe, str]:
+    """Returns our end of a new pipe, and the name by which one program can open the other."""
     name = rf"\\.\pipe\arena-{secrets.token_hex(16)}"
     mode = _winapi.PIPE_ACCESS_DUPLEX | _winapi.FILE_FLAG_OVERLAPPED | _winapi.FILE_FLAG_FIRST_PIPE_INSTANCE
     ours = _winapi.CreateNamedPipe(name, mode, _REJECT_REMOTE_CLIENTS, 1, _BUFFER_BYTES, _BUFFER_BYTES, 0, 0)
-    # Either end may also be asked about its attributes, as Java and node do to their streams.
-    access = _winapi.FILE_GENERIC_READ | 0x100 if we_write else _winapi.FILE_GENERIC_WRITE | 0x80
+    return Pipe(ours), name
+
+
+def open_pipe(we_write: bool) -> tuple[Pipe, int]:
+    """Returns our end of a new pipe, and a descriptor for the other end, which is an ordinary one."""
+    ours, name = named_pipe()
+    access = _READ_ACCESS if we_write else _WRITE_ACCESS
     theirs = _winapi.CreateFile(name, access, 0, 0, _winapi.OPEN_EXISTING, 0, 0)
-    return Pipe(ours), msvcrt.open_osfhandle(theirs, os.O_NOINHERIT)
+    return ours, msvcrt.open_osfhandle(theirs, os.O_NOINHERIT)
 
 
 class _Poller:
