@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import _thread
 import io
 import os
 import stat
 import sys
 from functools import cache
+
+_MAP_MARKERS = {*range(0x80, 0x90), 0xDE, 0xDF}  # Every message of the referee begins with one of these.
 
 
 def started_by_referee() -> bool:
@@ -18,6 +21,32 @@ def started_by_referee() -> bool:
     except OSError:
         return False
     return all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes)
+
+
+def is_claimed() -> bool:
+    return claim.cache_info().currsize > 0
+
+
+def await_referee(advice: str) -> bytes:
+    """Returns the first byte of the protocol if a referee is on stdin after all, and otherwise no bytes.
+
+    A wrapper script may have dropped the referee's variable. An IDE's stdin is a silent pipe too, and since
+    a referee may be slow to speak, the wait has no end. So `advice` is printed when a second has passed.
+    """
+    is_interactive = hasattr(sys, "ps1") or os.isatty(0)
+    if is_interactive or sys.stdin is None or sys.stdin is not sys.__stdin__:
+        return b""  # Notebooks and consoles have a prompt, and IDLE and pytest replace stdin.
+    import threading
+
+    reminder = threading.Timer(1, print, [advice], {"file": sys.stderr, "flush": True})
+    reminder.start()
+    try:
+        first = os.read(0, 1)
+    except OSError:
+        return b""
+    finally:
+        reminder.cancel()
+    return first if first and first[0] in _MAP_MARKERS else b""
 
 
 @cache
@@ -35,7 +64,21 @@ def claim() -> tuple[int, int]:
         io.FileIO(2, "w", closefd=False), encoding="utf-8", errors="backslashreplace", write_through=True
     )
     sys.breakpointhook = _breakpoint
+    if pipe_name := os.environ.pop("ARENA_INTERRUPTS", None):
+        _thread.start_new_thread(_await_interrupt, (pipe_name,))
     return from_referee, to_referee
+
+
+def _await_interrupt(pipe_name: str) -> None:
+    """Raises KeyboardInterrupt in the bot when arena asks. Only on Windows does that take a pipe."""
+    try:
+        is_asked = os.read(os.open(pipe_name, os.O_RDONLY), 1)
+    except OSError:
+        return
+    if is_asked:
+        import signal
+
+        signal.raise_signal(signal.SIGINT)
 
 
 def _breakpoint(*_args: object, **_kwargs: object) -> None:
@@ -57,4 +100,8 @@ def _breakpoint(*_args: object, **_kwargs: object) -> None:
 @cache
 def _keyboard(descriptor: int) -> io.TextIOWrapper:
     """One reader for every stop, so that commands typed ahead are kept."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        descriptor = msvcrt.open_osfhandle(descriptor, os.O_RDONLY)  # A child there inherits only a handle.
     return open(descriptor, encoding="utf-8", closefd=False)

@@ -61,6 +61,7 @@ def test_the_pages_steps_lead_to_an_accepted_entry(site, tmp_path):
         ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert "Entered student01" in done.stdout, done.stdout + done.stderr
+    assert re.search(r"times are the server's: there it used (under )?\d+% of its clock", done.stdout)
     assert load_config(tmp_path / "contest.toml").terms == site.config.terms
 
     # A site that runs on that wheel hands out the same one.
@@ -114,6 +115,7 @@ def test_the_examples_have_nothing_else_of_a_clone(tmp_path, monkeypatch):
     examples = manual.examples.__wrapped__()
     assert "starter.py" in examples and "solution.py" not in examples
     assert names_in(_file_or_zip(examples["rust.zip"])) == {"bot.rs", "bot.toml", "wire.rs"}
+    assert names_in(_file_or_zip(examples["cpp.zip"])) == {"bot.cpp", "bot.toml", "wire.c", "wire.h"}
 
 
 def test_the_config_has_the_terms_and_nothing_secret(tmp_path):
