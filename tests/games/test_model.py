@@ -192,4 +192,6 @@ def test_the_turn_limit_ends_a_hand_before_a_later_stop():
     model = model_of(ethiopian("3H 4C 5C 6C TC", "", max_turns=2))
     game = model.sample()
     game.stop_after_turns(1)
-    assert model.playout(game, "play 3H").phase != "stopped" and ("limit",) in game.events and all(game.scores)
+    assert (
+        model.playout(game, "play 3H").phase != "stopped" and ("limit",) in game.events and all(game.scores)
+    )
