@@ -1,5 +1,6 @@
 """Reads a TOML file into a Struct, with errors that name the file, the key and what is allowed."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -126,3 +127,20 @@ def _allowed(kind: Any) -> str:
     if get_origin(kind) is Annotated:
         return str(kind.__metadata__[0].description)
     return _allowed(get_args(kind)[0])  # The value is optional, and this is its type when it is given.
+
+
+def assignments(values: Mapping[str, object]) -> list[str]:
+    """Writes a line of TOML for each value that is not None."""
+    return [f"{_key(key)} = {_value(value)}" for key, value in values.items() if value is not None]
+
+
+def _key(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else _value(key)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(assignments(value))} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    return json.dumps(value, ensure_ascii=False)  # TOML writes text, numbers and booleans as JSON does.

@@ -3,9 +3,7 @@
 The real config may hold secrets, so nothing of it is copied but the values that are named here.
 """
 
-import json
 import re
-from collections.abc import Mapping
 from datetime import UTC
 from pathlib import PurePath
 from shlex import quote
@@ -21,6 +19,7 @@ from arena.games.bundle import bundle_of
 from arena.games.registry import is_built_in
 from arena.rubric import Beat, Check, FewFaults, Rank, read_rubric
 from arena.shipped import PYTHON_STARTER, house_bots
+from arena.toml_file import assignments
 
 CONFIG_NAME = "contest.toml"
 BOT_NAME = "my_bot.py"
@@ -62,9 +61,9 @@ def public_config(config: Config) -> str:
         "grading": _public_rubric(config),
     }
     lines = [f"# The contest's game, rules and limits, for `arena check {BOT_NAME} --config {CONFIG_NAME}`."]
-    lines += _assignments(keys)
+    lines += assignments(keys)
     for heading, values in sections.items():
-        lines += ["", f"[{heading}]", *_assignments(values)] if values else []
+        lines += ["", f"[{heading}]", *assignments(values)] if values else []
     return "\n".join(lines) + "\n"
 
 
@@ -125,7 +124,7 @@ def _rules(config: Config) -> str:
         *seating(terms),
         f"A bot has {limits.move_ms:,} ms for a move, and a bank of {limits.bank_ms:,} ms more in each game.",
         f"It has {limits.start_ms:,} ms to start, and {limits.memory_mb:,} MB of memory.",
-        *(f"The option `{each}` is set." for each in _assignments(terms.rules)),
+        *(f"The option `{each}` is set." for each in assignments(terms.rules)),
     ]
     listed = "".join(f"- {fact}\n" for fact in facts)
     return f"# {title}\n\n{text.strip()}\n\n## This contest\n\n{listed}"
@@ -157,19 +156,3 @@ def _instructions(config: Config) -> str:
     deadline = f", by {config.closes.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if config.closes else ""
     paragraphs.append(f"Hand in `{BOT_NAME}`, or a zip of this folder{deadline}.")
     return "\n\n".join(paragraphs) + "\n"
-
-
-def _assignments(values: Mapping[str, object]) -> list[str]:
-    return [f"{_key(key)} = {_value(value)}" for key, value in values.items() if value is not None]
-
-
-def _key(key: str) -> str:
-    return key if key.isascii() and key.isidentifier() else _value(key)
-
-
-def _value(value: object) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_assignments(value))} }}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return json.dumps(value, ensure_ascii=False)  # TOML writes text, numbers and booleans as JSON does.

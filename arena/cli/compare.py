@@ -2,12 +2,14 @@
 
 import glob
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec import structs
 
 from arena.checks.tracebacks import describe_fault
 from arena.cli.arguments import (
@@ -27,8 +29,8 @@ from arena.cli.arguments import (
 from arena.cli.output import Rows, print_result
 from arena.cli.progress import Bar
 from arena.cli.stopping import run_until_stopped
-from arena.cli.terminal import INTERRUPTED, tell, warn
-from arena.config import MAX_DEALS
+from arena.cli.terminal import INTERRUPTED, command_line, tell, warn
+from arena.config import MAX_DEALS, Config
 from arena.errors import BadInput
 from arena.extras import require_extra
 from arena.process.host import Host
@@ -36,6 +38,7 @@ from arena.results.file import move_aside, run_lock
 from arena.stats.sprt import LeadTest
 from arena.text import counted
 from arena.tournament.comparison import Comparison, kind_of_test
+from arena.tournament.forfeits import Forfeits
 from arena.tournament.machine import open_host
 from arena.tournament.run import Options
 from arena.tuning.params import Settings, as_flags, parse_params, parse_start
@@ -54,6 +57,12 @@ def compare(
     max_deals: Annotated[
         int, typer.Option(min=1, max=MAX_DEALS, metavar="N", help="Stop undecided after this many.")
     ] = 10_000,
+    results: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", metavar="FILE", help="Keep the games in this results file, and go on from it."
+        ),
+    ] = None,
     seed: SeedOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -63,28 +72,40 @@ def compare(
     """Find out which of two bots is stronger.
 
     They play paired deals until a sequential test decides.
-    At more than two seats the table is filled with copies of both. Nothing is stored.
+    At more than two seats the table is filled with copies of both.
     """
     config = chosen_config(contest, variant, seats)
     try:
         test = kind_of_test(config)(elo0, elo1, alpha, beta)
     except ValueError as error:
         raise BadInput(str(error)) from None
-    first, second = (chosen_bot(bot, config).frozen() for bot in (new, old))
+    own_files = _files_of(results, config) if results else []
+    first, second = (chosen_bot(bot, config, *own_files).frozen() for bot in (new, old))
     if first.name == second.name:
         first, second = first.renamed(f"the new {first.name}"), second.renamed(f"the old {second.name}")
-    comparison = Comparison(first, second, test, replace(config, deals=max_deals, seed=seed), warn)
-    with open_host(config, warn, pin) as host:
+    comparison = Comparison(first, second, test, replace(config, deals=max_deals, seed=seed), warn, results)
+    with run_lock(results) if results else nullcontext(), open_host(config, warn, pin) as host:
+        host = structs.replace(host, private=(*host.private, *map(str, own_files)))
         finished = _run_comparison(comparison, host, Options(workers=workers, scheduler=scheduler))
     figures = _figures(comparison)
     print_result(output, figures, Rows([figures], list(figures)), [_conclusion(comparison)])
     if not finished:
-        tell("Interrupted before the test could decide.")
+        tell("Interrupted before the test could decide." + " The same command goes on." * bool(results))
         raise typer.Exit(INTERRUPTED)
     if comparison.repeats:
         tell("More repeats cannot decide it. That takes chance in the game, such as a random opening.")
     elif test.verdict == "undecided":
         tell("A larger --max-deals may decide it.")
+
+
+def _files_of(results: Path, config: Config) -> list[Path]:
+    """Checks the name given as --output. Returns the files that go with it, which are no part of any bot."""
+    if results.is_dir() or not results.parent.is_dir() or results.suffix.lower() == ".toml":
+        raise BadInput(f"--output must name a file such as games.db in a folder that exists, not {results}")
+    if config.path.exists() and results.resolve() in config.private_paths():
+        raise BadInput(f"--output: {results} belongs to the contest {config.path}. Choose another name.")
+    path = results.resolve()
+    return [path, Path(f"{path}-wal"), results.with_suffix(".toml").resolve()]
 
 
 def tune(
@@ -133,7 +154,7 @@ def tune(
     kept = state.resolve().parent.glob(f"{glob.escape(state.name)}*")
     tuned = chosen_bot(bot, config, *kept).frozen()
     opponents = [chosen_bot(each, config).frozen() for each in against or ()]
-    tuner = Tuner(tuned, params, first, opponents, config, warn)
+    tuner = Tuner(tuned, params, first, opponents, config, warn, _first_forfeit)
     options = Options(workers=workers, scheduler=scheduler)
     with run_lock(state), open_host(config, warn, pin) as host:
         if fresh and state.exists():
@@ -185,9 +206,20 @@ def _run_comparison(comparison: Comparison, host: Host, options: Options) -> boo
             show = partial(_show, comparison.test, bar)
             return run_until_stopped(partial(comparison.run, host, options, show))
         finally:
-            for name, (count, fault) in comparison.faults.items():
-                text = describe_fault(fault.detail, fault.stderr, fault.kind).quoted()
-                warn(f"{name} forfeited {counted(count, 'game')}. The first ({fault.kind}): {text}")
+            if kept := comparison.kept:
+                for name, forfeits in comparison.forfeits.items():
+                    games = counted(forfeits.games, "game")
+                    warn(f"{name} forfeited {games}. The first {_first_forfeit(forfeits, kept)}")
+
+
+def _first_forfeit(forfeits: Forfeits, run: Path) -> str:
+    """Says how a bot first forfeited, and gives the commands that show that game."""
+    game, fault = forfeits.first_game, forfeits.fault
+    return (
+        f"({fault.kind}): {describe_fault(fault.detail, fault.stderr, fault.kind).quoted()}\n"
+        f"  To see the game: {command_line('replay', run, game)}\n"
+        f"  To run the bot on it again: {command_line('debug', run, game, '--seat', fault.seat)}"
+    )
 
 
 def _show(test: LeadTest, bar: Bar) -> None:

@@ -82,7 +82,7 @@ def _arguments(settings: Settings) -> list[str]:
 def with_settings(bot: Candidate, name: str, settings: Settings) -> Candidate:
     plain, archive = bot.snapshot()
     changed = Snapshot(replace(plain, command=(*plain.command, *_arguments(settings))), archive)
-    return Candidate(name, lambda: changed, foreign=bot.foreign)
+    return Candidate(name, lambda: changed, foreign=bot.foreign, path=bot.path)
 
 
 def _written(number: Decimal) -> str:

@@ -1,7 +1,15 @@
 import json
+import os
+import shlex
 import shutil
+from pathlib import Path
 
-from tests.support import ROOT, arena, write
+import pytest
+
+from arena.config import load_config
+from arena.registry.field import stored_candidates
+from arena.results.store import open_store
+from tests.support import DAWDLING_BOT, ROOT, arena, export, games_stored, start_arena, wait_for, write, write_config
 
 ETHIOPIAN = ["--variant", "ethiopian-crazy", "--seed", 1]
 
@@ -41,3 +49,74 @@ def test_the_cards_do_not_depend_on_the_files_names(tmp_path):
     copies = [shutil.copy(ROOT / "bots" / "counter_bot.py", tmp_path / name) for name in ("a.py", "z (1).py")]
     first, second = (arena("compare", copy, "builtin:greedy", *flags).stdout for copy in copies)
     assert first == second
+
+
+RARE_CRASH = """
+    from arena_bot import run
+    run(lambda request: 1 / 0 if request.rng.random() < 0.01 else request.legal[0])
+"""
+
+
+def suggested(done):
+    """The commands that a message about a forfeit gives."""
+    commands = [shlex.split(line.partition(": arena ")[2]) for line in done.stderr.splitlines()]
+    return [words for words in commands if words]
+
+
+def test_a_comparison_goes_on_from_its_file_to_the_verdict_of_an_unbroken_one(tmp_path):
+    bots, file = ["builtin:greedy", "builtin:random", *ETHIOPIAN], tmp_path / "games.db"
+    whole = compared(*bots)
+    assert compared(*bots, "--output", file, "--max-deals", 5)["verdict"] == "undecided"
+    first = export(file)
+    assert compared(*bots, "--output", file) == whole
+    games = export(file)
+    assert games[:10] == first and len(games) >= 2 * whole["deals"] > 10
+    assert compared(*bots, "--output", file) == whole and export(file) == games
+    assert compared(*bots, "--output", file, "--max-deals", 3)["deals"] == 3
+    assert not json.loads(arena("results", file, "--format", "json").stdout)["provisional"]
+
+
+@pytest.mark.slow
+def test_a_killed_comparison_with_no_seed_keeps_its_cards_and_its_bots_folder_keeps_its_version(tmp_path):
+    file = write(tmp_path / "bot" / "main.py", DAWDLING_BOT).with_name("games.db")
+    words = [file.parent, "builtin:greedy", "--variant", "ethiopian-crazy", "--output", file]
+    with start_arena("compare", *words, "--workers", 1, "--elo1", 0.01) as run:
+        wait_for(lambda: games_stored(file) >= 4)
+        run.kill()
+    before = export(file)
+    assert compared(*words, "--elo1", 100)["verdict"] == "not-stronger"
+    assert all(game in export(file) for game in before)
+
+
+def test_a_file_of_other_bots_or_terms_is_refused_and_left_as_it_is(tmp_path):
+    file, cup = tmp_path / "games.db", write_config(tmp_path, ["builtin:greedy", "builtin:random"])
+    bots, flags = ["builtin:greedy", "builtin:random"], [*ETHIOPIAN, "--max-deals", 1, "--output"]
+    compared(*bots, *flags, file)
+    content = file.read_bytes()
+    for words, problem in [
+        ([*bots[::-1], *flags, file], "NEW was version"),
+        ([*bots, "--seats", 3, *flags, file], "seats was 2 and is now 3"),
+        ([*bots, *flags, file, "--seed", 2], "seed was 1 and is now 2"),
+        ([*bots, *flags, tmp_path / "cup.db"], "would pass for the results of"),
+        ([*bots, *flags, tmp_path / "no" / "games.db"], "in a folder that exists"),
+        ([*bots, "--config", cup, "--output", tmp_path / "cup.db"], "belongs to the contest"),
+    ]:
+        assert problem in arena("compare", *words, status=2).stderr
+    assert file.read_bytes() == content and not (tmp_path / "cup.db").exists()
+    arena("tournament", cup)
+    assert "games of a tournament" in arena("compare", *bots, *flags, tmp_path / "cup.db", status=2).stderr
+
+
+@pytest.mark.parametrize("is_own_game", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_a_forfeit_can_be_replayed_after_the_comparison(tmp_path, is_own_game):
+    bot, environment = write(tmp_path / "bot.py", RARE_CRASH), os.environ | {"TMPDIR": str(tmp_path)}
+    game = ["--variant", ROOT / "tests/own_games/pig.py", "--seed", 1] if is_own_game else ETHIOPIAN
+    done = arena("compare", bot, "builtin:random", *game, "--max-deals", 10, env=environment)
+    replay, debug = suggested(done)
+    bot.write_text("It has been edited since.")
+    assert "ZeroDivisionError" in arena(*replay).stdout
+    assert "ZeroDivisionError" in arena(*debug, status=1).stderr
+    # A bot that passed for someone else's could not be debugged where there is no sandbox.
+    config = load_config(Path(replay[1]))
+    with open_store(config.results) as store:
+        assert not any(each.foreign for each in stored_candidates(config, store.path, store.game(1).bots))
