@@ -114,7 +114,7 @@ class Config:
     extensions: dict[str, datetime]
     """A later `closes` for some entrants, by name."""
     grading: dict[str, Any]
-    """As written. Only the commands that give marks read it."""
+    """As written. Only the commands that give marks read it, and a run that settles them."""
     bots: list[str | dict[str, Any]]
     """As written. They are looked up only by the commands that need them: see registry/listing.py."""
 
@@ -215,9 +215,16 @@ def _format(keys: _Keys, names_schedule: bool, where: str) -> Format:
     for key, needed in (("places", "race"), ("rounds", "swiss"), ("anchors", "gauntlet")):
         if getattr(keys, key) and schedule != needed:
             raise BadInput(f'{where}{key} goes with schedule = "{needed}", and not with "{schedule}"')
+    # The rubric is checked when it is read, which a run does only if it settles.
+    settle = keys.grading.get("settle", False) is not False
+    if settle and schedule not in ("round-robin", "gauntlet"):
+        raise BadInput(
+            f"{where}grading.settle goes with a round robin or with anchors, and not with a {schedule}, "
+            "which has its own rule for who plays on"
+        )
     places = (keys.places or _RACE_PLACES) if schedule == "race" else 0
     anchors = (stored_name(name).removeprefix(BUILTIN) for name in keys.anchors)
-    return Format(schedule, keys.tables, places, keys.rounds or 0, tuple(dict.fromkeys(anchors)))
+    return Format(schedule, keys.tables, places, keys.rounds or 0, tuple(dict.fromkeys(anchors)), settle)
 
 
 def _extensions(keys: _Keys, where: str) -> dict[str, datetime]:

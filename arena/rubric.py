@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from arena.bots.names import stored_name
 from arena.config import MAX_BOTS, Config
 from arena.errors import BadInput
+from arena.formats.history import Threshold
 from arena.results.ranking import Ranking
 from arena.toml_file import Text, convert, whole
 
@@ -125,6 +126,7 @@ class _Keys(Struct):
     beat: _Lines = []
     faults: _Lines = []
     rank: _Lines = []
+    settle: Annotated[bool, Meta(description="true or false")] = False
     exclude: _Names = []
     late: (
         Annotated[dict[str, Any], Meta(description="a table such as { per_day = 0.1, most = 0.5 }")] | None
@@ -150,6 +152,10 @@ class Rubric:
     def opponents(self) -> list[str]:
         return [line.bot for line in self.lines if isinstance(line, Beat)]
 
+    def threshold(self, line: Beat, ranking: Ranking) -> Threshold:
+        low, high = map(ranking.turned, line.scale) if ranking.by_score else line.scale
+        return Threshold(line.bot, low, high, line.points / (self.out_of or 1))
+
     def yardsticks(self, config: Config) -> tuple[str, ...]:
         """Names the bots that students are measured against: the anchors, and then those in `beat`."""
         return tuple(dict.fromkeys((*config.format.anchors, *self.opponents)))
@@ -166,6 +172,8 @@ def read_rubric(config: Config) -> Rubric:
     for line in lines:
         if isinstance(line, Beat) and (problem := line.problem(config.ranking)):
             raise BadInput(f"{where}beat: {problem}")
+    if keys.settle and not (keys.beat or keys.rank):
+        raise BadInput(f"{where}settle needs a `beat` or a `rank` line, since it plays only for their points")
     labels = set()
     for line in lines:
         if line.label in labels:

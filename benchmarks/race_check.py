@@ -3,6 +3,7 @@
 It runs the real format and the real ratings on two-seat games whose winners are drawn from known ratings.
 """
 
+from collections.abc import Collection
 from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 import typer
 from tabulate import tabulate
 
-from arena.formats.history import Deals, Format, History, Table
+from arena.formats.history import Deals, Format, History, OpenMarks, Table
 from arena.formats.race import race
 from arena.stats.ratings import Games, fit
 
@@ -47,6 +48,9 @@ class _Field:
 
     def merits(self, table: Table) -> dict[str, float]:
         raise NotImplementedError("a race goes by the ratings alone")
+
+    def doubts(self, students: Collection[str]) -> OpenMarks:
+        raise NotImplementedError("a race gives no marks")
 
     def forfeiting(self) -> set[str]:
         return set()

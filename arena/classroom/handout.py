@@ -111,6 +111,8 @@ def _public_rubric(config: Config) -> dict[str, Any]:
     for key, kind in _RUBRIC_KEYS.items():
         if tables := [asdict(line) for line in lines if isinstance(line, kind)]:
             values[key] = tables
+    if config.format.settle and "beat" in values:
+        values["settle"] = True
     return values | ({"late": asdict(rubric.late)} if rubric.late else {})
 
 

@@ -5,14 +5,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from arena.bots.snapshot import Snapshot
 from arena.config import Config
 from arena.errors import BadInput
+from arena.formats.steps import next_round
 from arena.registry.listing import Candidate
 from arena.registry.status import Status
 from arena.registry.versions import as_stored
+from arena.results.history import history_of
 from arena.results.store import Store
+from arena.tournament.stakes import stakes_of
 from arena.tournament.terms import changed_terms
 
 
@@ -30,6 +34,10 @@ LADDER = Hold(
 )
 OTHER_TERMS = Hold(
     "The contest has been changed since these games.", "The config has changed since the run. Run: {run}"
+)
+UNSETTLED = Hold(
+    "More games are needed to settle this mark.",
+    "The rubric, the class or `deals` has changed since the run, and they now need more games. Run: {run}",
 )
 NEW_VERSION = Hold("Its latest version has not played.", "Their latest bots have not played. Run: {run}")
 OTHERS_CHANGED = Hold(
@@ -94,9 +102,21 @@ def conditions_of(config: Config) -> str:
 def has_other_terms(config: Config, store: Store) -> bool:
     """Whether the config asks for other games than those that were played, or for more."""
     stored = store.setup
-    return (
-        bool(changed_terms(config, stored)) or config.deals > stored.deals or config.format != stored.format
-    )
+    if config.format.settle:  # Whether it needs more deals is a question for each mark: see `unsettled`.
+        has_other_games = config.format != replace(stored.format, settle=True)
+    else:
+        has_other_games = config.format != stored.format or config.deals > stored.deals
+    return has_other_games or bool(changed_terms(config, stored))
+
+
+def unsettled(config: Config, candidates: dict[str, Candidate], store: Store) -> set[str]:
+    """Names the bots that would play on under today's rubric and `deals`, after a run that has ended."""
+    stakes, history = stakes_of(config, candidates.values()), history_of(store)
+    if not config.format.settle or (stakes, config.deals) == (history.stakes, history.deals):
+        return set()
+    history = history._replace(format=config.format, deals=config.deals, stakes=stakes)
+    wanted = next_round(history).tables
+    return {name for table, deals in wanted.items() if deals > history.done(table) for name in table.names}
 
 
 def changed_bots(candidates: dict[str, Candidate], store: Store, statuses: dict[str, Status]) -> set[str]:

@@ -1,6 +1,6 @@
 """Turns the results into each student's mark, and says where luck may have decided it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,12 +10,11 @@ from arena.classroom.sheets import plain_number
 from arena.classroom.sites import SITES
 from arena.classroom.students import HandedIn, adjustments_by_person, candidates_of, students_of
 from arena.config import Config
-from arena.formats.history import Table
 from arena.registry.contests import rounds_to
 from arena.registry.records import IMPORTED, Entrant, Lateness, Person
 from arena.registry.registry import Registry
 from arena.registry.status import statuses
-from arena.results.head_to_head import HeadToHead
+from arena.results.doubts import Doubts
 from arena.results.standings import Row, compute_standings
 from arena.results.store import Store
 from arena.rubric import Beat, Check, FewFaults, Line, Rank, Rubric
@@ -23,13 +22,10 @@ from arena.stats import units
 from arena.stats.luck import (
     ROUNDING,
     Doubt,
-    doubt_about,
-    doubt_about_no_faults,
-    doubt_on_scale,
-    rival_for_top,
 )
 from arena.stats.shares import Share
 from arena.text import counted
+from arena.tournament.stakes import takes_a_place
 
 SET_ASIDE = "It was set aside for forfeiting game after game."
 
@@ -87,26 +83,9 @@ class Scoring:
         with store.consistent():
             store.load()  # It is read again, so that all is of one moment although a run may be going.
             self.standings = compute_standings(store)
-            self.head_to_head = HeadToHead(store, self.standings.evidence)
+            self.doubts = Doubts(store, self.standings)
+        self.head_to_head, self.ranks = self.doubts.head_to_head, self.doubts.ranks
         self.rows = {row.bot: row for row in self.standings.rows}
-        self.ranks: dict[str, int] = {}
-        """Those of the students, best first."""
-        self._deals = max((table.done for table in store.current_tables().values()), default=0)
-        self._sides = store.setup.terms.sides
-        self._repeating = self.standings.repeating()
-        self._tables_of: dict[str, list[Table]] = defaultdict(list)
-        for table in store.current_tables() if self._repeating else ():
-            for name in table.names:
-                self._tables_of[name].append(table)
-
-    def rank(self, students: set[str]) -> None:
-        """Ranks these bots. Those with the same results, as two copies have against anchors, share a rank."""
-        rank_at: dict[float | None, int] = {}
-        by_score = self.standings.ranking.by_score
-        for row in self.standings.rows:
-            if row.bot in students and row.rank and not row.set_aside:
-                level = row.rank if self.standings.status.places else row.score if by_score else row.elo
-                self.ranks[row.bot] = rank_at.setdefault(level, len(self.ranks) + 1)
 
     def part(self, line: Line, row: Row | None, was_checked: bool) -> Part:
         if row is None and not was_checked:
@@ -138,50 +117,27 @@ class Scoring:
         games, ranking = counted(met.games, "game"), self.standings.ranking
         if (line.score is not None) != ranking.by_score:
             return _part(line, None, f"the results are still ranked by {ranking.by}")
+        threshold = self.rubric.threshold(line, ranking)
         if met.score:
-            low, high, mean = map(ranking.turned, (*line.scale, met.score.mean))
-            margin = met.score.margin
+            mean, margin = ranking.turned(met.score.mean), met.score.margin
             evidence = f"{units.points(margin).amount(met.score.mean, margin)} in {games}"
         else:
-            (low, high), mean, margin = line.scale, met.share.mean, met.share.margin
-            evidence = f"ahead in {_percent(met.share)} of {games}"
-        if low == high:
-            earned = float(mean - low > -ROUNDING)
-            doubt = doubt_about(mean - low, margin, self._deals)
-        else:
-            earned = min(max((mean - low) / (high - low), 0), 1)
-            weight = line.points / (self.rubric.out_of or 1)
-            doubt = doubt_on_scale(mean, margin, (low, high), weight, self._deals)
-        return _part(line, earned, evidence, self._given_repeats(doubt, row.bot, line.bot))
+            mean, evidence = met.share.mean, f"ahead in {_percent(met.share)} of {games}"
+        low, high = threshold.low, threshold.high
+        earned = float(mean - low > -ROUNDING) if low == high else min(max((mean - low) / (high - low), 0), 1)
+        return _part(line, earned, evidence, self.doubts.about_beat(row.bot, threshold))
 
     def _few_faults(self, line: FewFaults, row: Row) -> Part:
-        share = self.head_to_head.forfeits(row.bot)
-        lead = line.share - row.faults / row.games
-        # No number of deals proves that a bot never faults, and none undoes a fault where none is allowed.
-        if line.share in (0, 1):
-            doubt = None
-        elif row.faults:
-            doubt = doubt_about(lead, share.margin, self._deals)
-        else:
-            doubt = doubt_about_no_faults(line.share, share.deals * self._sides, self._deals)
+        is_earned = line.share - row.faults / row.games > -ROUNDING
         evidence = f"forfeited {row.faults:,} of {counted(row.games, 'game')}"
-        return _part(line, lead > -ROUNDING, evidence, self._given_repeats(doubt, row.bot))
+        return _part(line, is_earned, evidence, self.doubts.about_faults(row, line.share))
 
     def _top(self, line: Rank, row: Row) -> Part:
         rank = self.ranks.get(row.bot)
         if rank is None:
             return _part(line, 0 if row.faults == row.games or row.rank else None, "no rank")
-        rival, doubt = rival_for_top(row.bot, self.ranks, line.top), None
-        if rival and not self.standings.status.places:  # A knockout's places are final, however close.
-            doubt = doubt_about(*self.standings.lead(row.bot, rival), self._deals)
-            doubt = self._given_repeats(self._given_repeats(doubt, row.bot), rival)
+        doubt = self.doubts.about_rank(row.bot, line.top)
         return _part(line, rank <= line.top, f"rank {rank} of {len(self.ranks)}", doubt)
-
-    def _given_repeats(self, doubt: Doubt | None, name: str, *others: str) -> Doubt | None:
-        """Puts the doubt down to repeats, if at least half of the tables that seat these bots repeat."""
-        tables = [table for table in self._tables_of[name] if set(others).issubset(table.names)]
-        repeating = sum(table in self._repeating for table in tables)
-        return Doubt(None, repeats=True) if doubt and 0 < len(tables) <= 2 * repeating else doubt
 
 
 class Marking(Scoring):
@@ -207,8 +163,9 @@ class Marking(Scoring):
         )
         students = students_of(config, rubric, candidates, self.rows)
         self._adjustments = adjustments_by_person(config, rubric, [student for student, _ in students])
-        # A bot from an earlier assignment takes nobody's place.
-        self.rank({each.name for each, bot in students if bot and each.hand_in.doubt != "earlier bot"})
+        self.doubts.rank({each.name for each, bot in students if bot and takes_a_place(each)})
+        is_up_to_date = not (self._has_other_terms or self.standings.provisional)
+        self._unsettled = holds.unsettled(config, candidates, store) if is_up_to_date else set()
         self.marks = [mark for each in students for mark in self._marks(each)]
 
     def _marks(self, handed_in: HandedIn) -> list[Mark]:
@@ -243,6 +200,7 @@ class Marking(Scoring):
             holds.NEW_VERSION: bool(handed_in.bot) and name in self._changed,
             holds.OTHERS_CHANGED: is_playing and bool(others) and name not in self._changed,
             holds.OTHER_TERMS: bool(row) and self._has_other_terms,
+            holds.UNSETTLED: is_playing and name in self._unsettled,
             holds.UNFINISHED: is_playing and self.standings.provisional,
             holds.LADDER: bool(row) and self.standings.is_ladder,
             holds.OLD_REFUSAL: bool(hand_in.refusal)

@@ -1,5 +1,6 @@
 """Marks one bot by itself, as an autograder does. It stores nothing."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from arena.checks.bot import check_bot
@@ -30,7 +31,9 @@ async def mark_one_bot(
     """Checks the bot as an import would, and plays it against the rubric's opponents."""
     # It meets the anchors too, if there are any, so that its tables are those of the real run.
     names = rubric.yardsticks(config) or ("random",)
-    config = config.scratch_contest(Path(host.workspace, "one-bot.db"), Format("gauntlet", anchors=names))
+    format_ = Format("gauntlet", anchors=names, settle=config.format.settle and bool(rubric.opponents))
+    own_lines = {key: lines for key, lines in config.grading.items() if key in ("check", "beat", "faults")}
+    config = replace(config, grading=own_lines).scratch_contest(Path(host.workspace, "one-bot.db"), format_)
     opponents = [each for each in listed_bots(config) if each.name in names]
     verdict = await check_bot(bot.snapshot(), config.terms, host_for(host, [bot]), persist=True)
     student = Entrant(bot.name, hand_in=HandIn(verdict=verdict.text))

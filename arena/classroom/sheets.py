@@ -24,9 +24,9 @@ class Sheet(NamedTuple):
         return next((str(row[key]).lstrip("0") for key in self.keys if row.get(key)), "")
 
 
-def details_of(mark: "Mark") -> dict[str, object]:
+def details_of(mark: "Mark", is_for_people: bool = False) -> dict[str, object]:
     """Returns the points for each line of the rubric, the rank, the luck flags and the notes."""
-    luck = "; ".join(part.label + _remedy(part.doubt) for part in mark.parts if part.doubt)
+    luck = "; ".join(part.label + _remedy(part.doubt, is_for_people) for part in mark.parts if part.doubt)
     reasons = [part.evidence for part in mark.parts if part.label == "adjustment" and part.evidence]
     points: dict[str, object] = {part.label: plain_number(part.points) for part in mark.parts}
     return points | {"rank": mark.rank, "luck": luck, "notes": [*mark.notes, *reasons]}
@@ -73,10 +73,10 @@ def plain_number(points: float | None) -> float | None:
     return None if points is None else int(points) if points == int(points) else round(points, 6)
 
 
-def _remedy(doubt: Doubt) -> str:
+def _remedy(doubt: Doubt, is_for_people: bool) -> str:
     if doubt.repeats:
         return " (repeats)"
-    return f" ({doubt.deals_to_settle:,} deals)" if doubt.deals_to_settle else ""
+    return f" ({doubt.deals_to_settle:,} deals)" if doubt.deals_to_settle and not is_for_people else ""
 
 
 def _part(part: "Part") -> dict[str, object]:

@@ -15,6 +15,7 @@ from arena.registry.listing import Candidate
 from arena.registry.records import Entrant, Person
 from arena.rubric import Adjustment, Rubric
 from arena.text import suggestion
+from arena.tournament.stakes import is_students_bot
 
 
 class HandedIn(NamedTuple):
@@ -56,9 +57,7 @@ def students_of(
         if bot.path and student.entry and not bot.version:
             # Its author would get no points, for a fault that is not theirs.
             raise BadInput(f"{name} cannot be marked: a bot that the config lists has its name")
-        # A student who was refused must not get the marks of a listed bot that has their name.
-        is_nobodys = bot.is_house_bot or name in yardsticks or (bot.path and student.hand_in.refusal)
-        if (student.people and not bot.path) or not is_nobodys:
+        if is_students_bot(bot, student, yardsticks):
             students[name] = HandedIn(student, bot)
     names = {*played, *students, *candidates}
     excluded = {known_name(name, names, f"{config.path}: grading.exclude") for name in rubric.exclude}

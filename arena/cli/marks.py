@@ -25,7 +25,7 @@ from arena.registry.contests import config_of, rounds_to
 from arena.registry.field import entrants_of
 from arena.registry.listing import find_bot, listed_bots
 from arena.registry.records import Entrant
-from arena.rubric import EXAMPLE, Rubric, read_rubric
+from arena.rubric import EXAMPLE, FewFaults, Rubric, read_rubric
 from arena.text import counted, printable, shortened
 from arena.tournament.machine import open_host
 from arena.tournament.run import Options
@@ -81,7 +81,7 @@ def grade(
         _print_marks(marks, rubric, config.name, Format(output.value))
     _warn_of_copies(marks, rounds_to(config)[-1])
     _warn_of_holds(marks, config)
-    tell(f"Marked {counted(len(marks), 'student')}, out of {rubric.out_of:g}.{_luck(marks, config)}")
+    tell(f"Marked {counted(len(marks), 'student')}, out of {rubric.out_of:g}.{_luck(marks, config, rubric)}")
 
 
 def _grade_one(config: Config, rubric: Rubric, bot: str, output: str, options: Options) -> None:
@@ -159,7 +159,7 @@ def _print_marks(marks: list["Mark"], rubric: Rubric, assignment: str, output: F
     has_real_names = any(row["real_name"] not in ("", row["name"]) for row in rows)
     columns = ["name", *["real_name"] * has_real_names, "mark", *(details_of(marks[0]) if marks else ())]
     if output != Format.json:
-        rows = [row | details_of(mark) for row, mark in zip(rows, marks, strict=True)]
+        rows = [row | details_of(mark, is_for_people=True) for row, mark in zip(rows, marks, strict=True)]
     print_rows(rows, columns, output)
 
 
@@ -177,20 +177,24 @@ def _print_changes(marks: list["Mark"], assignment: str, earlier: Path, output: 
     tell(f"{counted(len(rows), 'mark')} changed since {earlier}.")
 
 
-def _luck(marks: list["Mark"], config: Config) -> str:
+def _luck(marks: list["Mark"], config: Config, rubric: Rubric) -> str:
     """Says how many marks luck could have changed, and what would settle them."""
     doubts = [[part.doubt for part in mark.parts if part.doubt] for mark in marks]
     if not any(doubts):
         return ""
     words = f" Luck could have changed {counted(sum(map(bool, doubts)), 'mark')}."
-    repeats = {doubt.repeats for each in doubts for doubt in each}
-    if True in repeats:
+    has_repeats = any(doubt.repeats for each in doubts for doubt in each)
+    if has_repeats:
         words += (
             ' More deals cannot settle the flags that say "repeats", since the bots play the same games '
             "again. That takes chance in the game, such as a random opening, or opponents that vary."
         )
-    if False in repeats and not config.format.has_stages:
-        words += f" To settle {'the others' if True in repeats else 'that'}, raise `deals` and run again."
+    flagged = {part.label for mark in marks for part in mark.parts if part.doubt and not part.doubt.repeats}
+    faults = {line.label for line in rubric.lines if isinstance(line, FewFaults) and config.format.settle}
+    if flagged - faults and not config.format.has_stages:
+        words += f" To settle {'the others' if has_repeats else 'that'}, raise `deals` and run again."
+    if flagged & faults:
+        words += " Faults are judged on the games played, and get more only without `settle`."
     return words
 
 

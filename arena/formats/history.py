@@ -4,7 +4,7 @@ A format is a pure function from a `History` to a `Round`. It is asked again aft
 after a restart, so it must give the same round for as long as that round is unfinished.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
@@ -27,11 +27,34 @@ class Format(Struct, frozen=True):
     places: int = 0
     rounds: int = 0
     anchors: tuple[str, ...] = ()
+    settle: bool = False
+    """Whether a table plays only for as long as luck could change a mark."""
 
     @property
     def has_stages(self) -> bool:
         """Whether each round follows from the one before, so that no bot can join or change later."""
         return self.schedule in ("swiss", "knockout")
+
+
+class Threshold(Struct, frozen=True):
+    """A `beat` line of the rubric."""
+
+    bot: str
+    low: float
+    high: float
+    """The points begin at the share or merit `low`, and are full at this one."""
+    weight: float
+    """Its share of the whole mark."""
+
+
+class Stakes(Struct, frozen=True):
+    """What a run that settles needs to know of the rubric and the class."""
+
+    thresholds: tuple[Threshold, ...] = ()
+    tops: tuple[int, ...] = ()
+    """The `top` of each `rank` line."""
+    unmarked: tuple[str, ...] = ()
+    """The bots that are no student's."""
 
 
 class Table(NamedTuple):
@@ -57,11 +80,21 @@ class Leads(Protocol):
         """Returns the tables that have only played the same games again and again."""
 
 
+class OpenMarks(Protocol):
+    """Each method returns None unless the points could differ within so many 95% intervals."""
+
+    def about_beat(self, name: str, threshold: Threshold, intervals: float) -> object: ...
+
+    def about_rank(self, name: str, top: int, intervals: float) -> object: ...
+
+
 class PastGames(Protocol):
     def merits(self, table: Table) -> Mapping[str, float]:
         """Returns how well each bot did in the table's completed deals. Higher is better."""
 
     def ratings(self) -> Leads: ...
+
+    def doubts(self, students: Collection[str]) -> OpenMarks: ...
 
     def forfeiting(self) -> Set[str]:
         """Returns the bots that forfeited every game of their latest deal."""
@@ -78,6 +111,7 @@ class History(NamedTuple):
     tables: Mapping[Table, Deals]
     """The tables that count in the standings."""
     results: PastGames
+    stakes: Stakes = Stakes()
 
     @property
     def healthy(self) -> list[str]:

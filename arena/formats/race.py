@@ -14,7 +14,7 @@ from arena.text import counted, listed
 
 # The ratings are looked at after every round, so a lead must be well past one 95% interval to be safe.
 STANDARD_ERRORS = 2.8
-_INTERVALS = STANDARD_ERRORS / 1.96
+SAFE_INTERVALS = STANDARD_ERRORS / 1.96
 _GROWTH = 0.4
 """A round adds this share to the deals that its bots have had."""
 
@@ -45,7 +45,7 @@ def race(history: History) -> Round:
         tables_each = sum(map(len, tables)) / len(group)
         deals = max(math.ceil(_GROWTH * median(had[name] for name in group) / tables_each), 1)
         more |= {table: min(history.done(table) + deals, history.deals) for table in map(Table, tables)}
-    spent = _spent(wanted, leads.repeating())
+    spent = spent_tables(wanted, leads.repeating())
     full = {table for table in more.keys() - spent if history.done(table) >= history.deals}
     # The limit ends the race for the bots that have reached it. One that came late still gets its turn.
     at_limit = {name for table in full for name in table.names if name not in unjudged}
@@ -70,7 +70,7 @@ def _deals_by_bot(tables: Mapping[Table, int]) -> Counter[str]:
     return had
 
 
-def _spent(tables: Mapping[Table, int], repeating: Set[Table]) -> set[Table]:
+def spent_tables(tables: Mapping[Table, int], repeating: Set[Table]) -> set[Table]:
     """Returns the repeating tables whose bots have all shown that they do not vary."""
     repeated = _deals_by_bot({table: tables.get(table, 0) for table in repeating})
     return {table for table in repeating if all(repeated[name] >= ENOUGH_REPEATS for name in table.names)}
@@ -85,7 +85,7 @@ def _open_groups(names: list[str], places: int, leads: Leads, unjudged: Set[str]
         if ratings[name] is None or ratings[other] is None or other in unjudged:
             return False
         gap, margin = leads.lead(name, other)
-        return margin is not None and gap > _INTERVALS * margin
+        return margin is not None and gap > SAFE_INTERVALS * margin
 
     groups: list[set[str]] = []
     for place, name in enumerate(order[:places]):

@@ -11,6 +11,7 @@ from arena.formats.history import History, Round, Table
 from arena.formats.knockout import knockout
 from arena.formats.race import race
 from arena.formats.round_robin import anchored_gauntlet, round_robin
+from arena.formats.settling import settle
 from arena.formats.swiss import swiss
 
 _FORMATS = {
@@ -26,7 +27,7 @@ _MOST_DEALS_IN_A_STEP = 512
 
 def next_round(history: History) -> Round:
     format_ = anchored_gauntlet if history.format.anchors else _FORMATS[history.format.schedule]
-    tables, status = format_(history)
+    tables, status = settle(history, format_) if history.format.settle else format_(history)
     # The games that put a bot aside stay in the standings, where its author can find them.
     halted = {
         table: done for table, (_, done) in history.tables.items() if done and not history.can_play(table)

@@ -21,6 +21,7 @@ from arena.process.replies import Forfeit
 from arena.process.workspace import (
     bot_archive,
     bot_folder,
+    command_hash,
     is_installed,
     make_folders,
     walk,
@@ -127,7 +128,8 @@ async def _install(host: Host, bot: Bot, archive: bytes) -> None:
 
 async def _try_start(host: Host, bot: Bot, limits: Limits) -> None:
     """Raises BotFailed unless the installed bot answers hello, or has done so under these limits."""
-    seen_to_start = bot_folder(host, bot).with_suffix(f".started-{limits.memory_mb}-{limits.start_ms}")
+    conditions = f"{command_hash(bot)}-{limits.memory_mb}-{limits.start_ms}"
+    seen_to_start = bot_folder(host, bot).with_suffix(f".started-{conditions}")
     if seen_to_start.exists():
         return
     try:

@@ -24,8 +24,13 @@ Manifest = dict[str, list[int]]
 
 
 def bot_folder(host: Host, bot: Bot) -> Path:
+    # One build serves a version whatever its arguments, as the trials of `arena tune` need.
     # Copies of one script share a version, and each runs under its own file name, which is in its command.
-    return Path(host.workspace, "bots", f"{bot.version}-{zlib.crc32(ascii(bot.command).encode()):08x}")
+    return Path(host.workspace, "bots", bot.version if bot.build else f"{bot.version}-{command_hash(bot)}")
+
+
+def command_hash(bot: Bot) -> str:
+    return f"{zlib.crc32(ascii(bot.command).encode()):08x}"
 
 
 def bot_archive(host: Host, bot: Bot) -> Path:

@@ -1,17 +1,22 @@
 """Gives a format the history of a results file."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
-from arena.formats.history import Deals, History, Leads, Table
+from arena.formats.history import Deals, History, OpenMarks, Table
 from arena.results.ranking import Judge
 from arena.results.repeats import records_at
 from arena.results.store import Store, StoredTable
 from arena.stats.shares import pair_points
 
+if TYPE_CHECKING:
+    from arena.results.standings import Standings
+
 
 class _StoredGames:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._standings: Standings | None = None
 
     def merits(self, table: Table) -> dict[str, float]:
         stored = self._store.current_tables()[table]
@@ -30,10 +35,18 @@ class _StoredGames:
                 points[bot.name] += pair_points(str(index), lineup, list(map(int, ranks)))
         return {name: sum(each) / len(each) for name, each in points.items()}
 
-    def ratings(self) -> Leads:
+    def ratings(self) -> "Standings":
         from arena.results.standings import compute_standings  # numpy is slow to import.
 
-        return compute_standings(self._store)
+        self._standings = self._standings or compute_standings(self._store)
+        return self._standings
+
+    def doubts(self, students: Collection[str]) -> OpenMarks:
+        from arena.results.doubts import Doubts
+
+        doubts = Doubts(self._store, self.ratings())
+        doubts.rank(set(students))
+        return doubts
 
     def forfeiting(self) -> set[str]:
         latest = {
@@ -57,7 +70,9 @@ def history_of(store: Store) -> History:
     tables = {key: Deals(table.wanted, table.done) for key, table in store.current_tables().items()}
     set_aside = frozenset(each.bot.name for each in store.field() if each.set_aside)
     games = _StoredGames(store)
-    return History(setup.format, setup.terms.sides, setup.deals, setup.field, set_aside, tables, games)
+    return History(
+        setup.format, setup.terms.sides, setup.deals, setup.field, set_aside, tables, games, setup.stakes
+    )
 
 
 def outcomes_at(store: Store, table: StoredTable, deals: range) -> Iterator[tuple[str, str, str]]:

@@ -17,7 +17,7 @@ from msgspec.structs import astuple, replace
 
 from arena.bots.bot import Bot
 from arena.errors import BadInput
-from arena.formats.history import ANCHORED, Format, Status, Table
+from arena.formats.history import ANCHORED, Format, Stakes, Status, Table
 from arena.games.options import RulesError
 from arena.games.registry import BUILT_IN, resolve_rules
 from arena.referee.data import Fault, Fixture, Record, Terms
@@ -66,6 +66,7 @@ class Setup(Struct, frozen=True):
     salt: str = ""
     """It gives a final new cards, even if it has the seed of the contest that led to it."""
     ranking: Ranking = Ranking()
+    stakes: Stakes = Stakes()
 
 
 class Cards(NamedTuple):

@@ -27,6 +27,7 @@ from arena.text import shortened
 from arena.tournament.cards import assign_cards
 from arena.tournament.machine import host_for
 from arena.tournament.rounds import Listener, Play
+from arena.tournament.stakes import stakes_of
 from arena.tournament.starting import Started, start_bots
 from arena.tournament.terms import check_same_terms, check_table_count, setup_for
 from arena.workers.interface import Workers
@@ -73,6 +74,9 @@ async def run_tournament(
         registry.check_field_can_change(f"the games of {name} cannot be played again")
     for anchor in config.format.anchors:
         known_name(anchor, names, f"{config.path}: anchors")
+    stakes = stakes_of(config, candidates)
+    for threshold in stakes.thresholds:
+        known_name(threshold.bot, names, f"{config.path}: grading.beat")
     host = host_for(host, candidates)
     # On a site, one entrant must not stop everyone's games. But a field that is fixed needs all its bots.
     is_ladder = options.is_served and not (config.format.has_stages or config.qualifiers)
@@ -89,7 +93,7 @@ async def run_tournament(
         with open_writer(config.results, setup := setup_for(config)) as writer:
             listed = {each.name for each in candidates if each.path}
             cards = assign_cards(writer, started.bots, listed, registry.deadlines(), is_ladder, is_restart)
-            setup = replace(setup, seed=writer.setup.seed, salt=writer.setup.salt)
+            setup = replace(setup, seed=writer.setup.seed, salt=writer.setup.salt, stakes=stakes)
             writer.enter(setup, cards, lambda bot: bot_archive(host, bot).read_bytes())
             for name in retry:
                 if not writer.retry(name):

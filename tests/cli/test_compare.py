@@ -9,7 +9,17 @@ import pytest
 from arena.config import load_config
 from arena.registry.field import stored_candidates
 from arena.results.store import open_store
-from tests.support import DAWDLING_BOT, ROOT, arena, export, games_stored, start_arena, wait_for, write, write_config
+from tests.support import (
+    DAWDLING_BOT,
+    ROOT,
+    arena,
+    export,
+    games_stored,
+    start_arena,
+    wait_for,
+    write,
+    write_config,
+)
 
 ETHIOPIAN = ["--variant", "ethiopian-crazy", "--seed", 1]
 

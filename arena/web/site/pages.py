@@ -59,6 +59,7 @@ async def rules(request: Request) -> Response:
     site = site_of(request)
     config, most_deals = site.config, site.updater.board.most_deals()
     deals = {"deals": config.deals, "most_deals": most_deals, "schedule": config.format.schedule}
+    deals["settles"] = config.format.settle
     doc = contest_rules.rules_page(config.terms)
     return await page(request, "rules", doc=doc, seating=seating(config.terms), **deals)
 
