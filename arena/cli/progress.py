@@ -70,9 +70,9 @@ class Bar:
 
 
 class RunProgress(Listener):
-    def __init__(self, bar: Bar) -> None:
+    def __init__(self, bar: Bar, settles: bool = False) -> None:
         super().__init__(warn)
-        self._bar = bar
+        self._bar, self._settles = bar, settles
         self._began = time.monotonic()
         self._games = self._decisions = 0
         self._warned: set[str] = set()
@@ -92,7 +92,8 @@ class RunProgress(Listener):
         self.has_planned = True
         self._began = time.monotonic()
         if games:
-            tell(f"Playing {counted(games, 'game')} at {counted(tables, 'table')}.")
+            later = " Later rounds add more, where luck could still change a mark." * self._settles
+            tell(f"Playing {counted(games, 'game')} at {counted(tables, 'table')}.{later}")
             self._bar.restart(games, f"0/{games:,} games,")
         else:
             tell("There are no games left to play.")

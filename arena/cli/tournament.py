@@ -55,7 +55,7 @@ def tournament(
         warn(f"{candidates[0].name} is the only bot, so it plays copies of itself and gets no rating")
     options = Options(workers=workers, fresh=fresh, retry=retry or (), again=again or (), scheduler=scheduler)
     with run_lock(config.results), open_host(config, warn, pin, memory) as host, Bar() as bar:
-        progress = RunProgress(bar)
+        progress = RunProgress(bar, config.format.settle)
 
         def wind_down() -> bool:
             if options.wind_down.is_set() or not progress.has_planned:

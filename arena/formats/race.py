@@ -14,7 +14,7 @@ from arena.text import counted, listed
 
 # The ratings are looked at after every round, so a lead must be well past one 95% interval to be safe.
 STANDARD_ERRORS = 2.8
-SAFE_INTERVALS = STANDARD_ERRORS / 1.96
+_INTERVALS = STANDARD_ERRORS / 1.96
 _GROWTH = 0.4
 """A round adds this share to the deals that its bots have had."""
 
@@ -85,7 +85,7 @@ def _open_groups(names: list[str], places: int, leads: Leads, unjudged: Set[str]
         if ratings[name] is None or ratings[other] is None or other in unjudged:
             return False
         gap, margin = leads.lead(name, other)
-        return margin is not None and gap > SAFE_INTERVALS * margin
+        return margin is not None and gap > _INTERVALS * margin
 
     groups: list[set[str]] = []
     for place, name in enumerate(order[:places]):

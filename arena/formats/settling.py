@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean
 
 from arena.formats.history import History, Round, Status, Table
-from arena.formats.race import SAFE_INTERVALS, spent_tables
+from arena.formats.race import spent_tables
 from arena.text import counted
 
 FIRST_DEALS = 10
@@ -86,11 +86,13 @@ def _open_meetings(history: History, meetings: _Meetings) -> Iterator[tuple[str,
 def _intervals(history: History, group: list[Table]) -> float:
     """Returns how many 95% intervals a result at these tables must be from its threshold.
 
-    It is looked at after every round, so at first that is as many as in a race. The deals that are left can
-    move it less and less, so the number falls, down to the one interval by which marks are flagged.
+    It is looked at after every round, and a higher limit brings more looks and more exact marks to match. So
+    it begins at 2.4 standard errors for 200 deals and 2.8 for 1,000, which keeps the wrong marks in the same
+    proportion. The deals that are left can move it less and less, so the number falls to the flags' own 1.
     """
     left = max(1 - fmean(map(history.done, group)) / history.deals, 0)
-    return max(SAFE_INTERVALS * math.sqrt(left), 1)
+    standard_errors = math.sqrt(math.log(2 * history.deals) * left)
+    return max(standard_errors / 1.96, 1)
 
 
 def _grown(deals: int) -> int:

@@ -66,7 +66,9 @@ def test_playing_the_deals_that_a_flag_names_settles_it(tmp_path, marks, printed
     config = contest(tmp_path, ["b3", "b4", "b9"], rubric)
     (close,), (clear,) = (row["parts"] for row in marks(config).values())
     assert close["luck"] and (clear["luck"], clear["deals_to_settle"]) == (False, None)
-    assert f"beat b3 56% ({close['deals_to_settle']:,} deals)" in printed(grade, config, "table")
+    assert f"beat b3 56% ({close['deals_to_settle']:,} deals)" in printed(grade, config, "csv")
+    table = printed(grade, config, "table")
+    assert table.count("beat b3 56%") == 2 and "deals" not in table
     assert "Luck could have changed 1 mark" in printed.stderr
     settled = marks(contest(tmp_path, ["b3", "b4", "b9"], rubric, deals=close["deals_to_settle"]))["b4"]
     assert settled["mark"] == 1 and not settled["parts"][0]["luck"]

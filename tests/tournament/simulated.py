@@ -10,16 +10,19 @@ from contextlib import closing
 from unittest.mock import patch
 
 import trio
+from msgspec.structs import replace
 from trio.testing import MockClock
 
 from arena.bots.bot import Bot
 from arena.config import make_config
 from arena.referee.data import Fault, Record, Timing
 from arena.referee.match import ranks_of
+from arena.registry.listing import Candidate
 from arena.results.standings import compute_standings
 from arena.results.store import Cards, open_store
 from arena.results.writer import open_writer
 from arena.tournament import rounds
+from arena.tournament.stakes import stakes_of
 from arena.tournament.terms import setup_for
 
 
@@ -93,9 +96,9 @@ def run(folder, names, workers, wind_down_after=None, version="v", **keys):
         listener.played = lambda *_: next(countdown, None) is None and wind_down.set()
     with open_writer(config.results, setup_for(config)) as writer:
         writer.db.execute("PRAGMA synchronous=OFF")
-        writer.enter(
-            setup_for(config), {Bot(name, version, ("x",)): Cards() for name in names}, lambda bot: b""
-        )
+        stakes = stakes_of(config, [Candidate(name, None) for name in names])
+        field = {Bot(name, version, ("x",)): Cards() for name in names}
+        writer.enter(replace(setup_for(config), stakes=stakes), field, lambda bot: b"")
         try:
             with patch.object(trio.to_thread, "run_sync", _without_a_thread):
                 play = rounds.Play(writer, workers, listener)

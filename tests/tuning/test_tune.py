@@ -1,4 +1,7 @@
 import json
+import os
+import re
+import shlex
 import shutil
 import signal
 from decimal import Decimal
@@ -54,6 +57,20 @@ def test_it_says_when_the_settings_do_nothing(tune, tmp_path):
     done = arena(*tune, *flags)
     assert "Does the bot read these settings?" in done.stderr
     assert "Nothing was gained" in done.stdout
+
+
+@pytest.mark.slow
+def test_a_bot_is_built_once_and_each_generations_forfeit_can_be_run_again(tmp_path):
+    crashing = BOT.replace("request.legal[0] if", "1 / 0 if")
+    builds, bot = tmp_path / "builds", write(tmp_path / "bot" / "main.py", crashing).parent
+    write(bot / "bot.toml", f"build = {json.dumps(['sh', '-c', f'echo built >> {builds}'])}")
+    config = write_config(tmp_path, [], sandbox="off", limits={"move_ms": 60_000})
+    flags = ["--config", config, "--param", "skill=0:1", "--generations", 2, "--state", tmp_path / "s.json"]
+    done = arena("tune", bot, *flags, *QUICK, env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert builds.read_text() == "built\n"
+    commands = [shlex.split(words) for words in re.findall("arena (debug .*)", done.stderr)]
+    assert len(commands) == 2
+    assert all("ZeroDivisionError" in arena(*words, status=1).stderr for words in commands)
 
 
 def test_a_bot_that_refuses_a_setting_is_quoted(tmp_path):

@@ -8,16 +8,20 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.bots.upload import upload_snapshot
-from tests.support import enter, wait_for
-from tests.web.site_support import GOOD_BOT, Contest
+from tests.support import enter, entered, wait_for
+from tests.web.site_support import GOOD_BOT, Contest, submit_to_site
 
 
-def enter_with_build(contest, name, *build):
+def with_build(*build):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
         files.writestr("main.py", GOOD_BOT)
         files.writestr("bot.toml", f"build = {json.dumps(build)}")
-    return enter(contest.config, upload_snapshot(name, "bot.zip", archive.getvalue()))
+    return archive.getvalue()
+
+
+def enter_with_build(contest, name, *build):
+    return enter(contest.config, upload_snapshot(name, "bot.zip", with_build(*build)))
 
 
 def test_others_join_and_the_old_version_plays_on_during_a_slow_build(tmp_path, page):
@@ -54,3 +58,13 @@ def test_a_bot_that_has_lost_a_package_is_left_out_and_the_others_play_on(tmp_pa
         standings = contest.wait_until_played(third=third)
     assert {name: row["faults"] for name, row in standings.items()} == {"random": 0, "second": 0, "third": 0}
     assert "needy is left out" in contest.log() and "No module named 'lost'" in contest.log()
+
+
+@pytest.mark.slow
+def test_an_upload_is_built_once_on_the_way_to_its_first_game(tmp_path):
+    contest, builds = Contest(tmp_path, ["builtin:random"], deals=1, sandbox="off"), tmp_path / "builds"
+    archive = with_build("sh", "-c", f"echo built >> {builds}")
+    with contest.serving():
+        submit_to_site(contest.url, "bot.zip", archive, contest.token("ant"), None)
+        assert contest.wait_until_played(ant=entered(contest.config)["ant"])["ant"]["games"]
+    assert builds.read_text() == "built\n"

@@ -11,6 +11,7 @@ import pytest
 from benchmarks.loopback_cluster import loopback_cluster
 from tests.support import (
     DAWDLING_BOT,
+    FIRST_MOVE_BOT,
     ROOT,
     all_gone,
     arena,
@@ -123,6 +124,17 @@ def test_a_game_in_a_file_travels_to_the_workers(cluster, tmp_path):
     arena("tournament", config, "--scheduler", cluster.address)
     assert [(game["variant"], game["faults"]) for game in export(config)] == [("auction", [])] * 4
     arena("verify", config)
+
+
+@pytest.mark.slow
+def test_a_run_that_settles_plays_the_games_of_a_local_one(cluster, tmp_path):
+    write(tmp_path / "ant.py", FIRST_MOVE_BOT)
+    grading = {"settle": True, "beat": {"bot": "random", "share": 0.62, "points": 1}}
+    keys = {"deals": 200, "anchors": ["random"], "grading": grading, "limits": NO_CLOCK}
+    here, there = (write_config(tmp_path, ["ant.py"], f"{name}.toml", **keys) for name in ("here", "there"))
+    arena("tournament", here)
+    arena("tournament", there, "--scheduler", cluster.address)
+    assert without_times(export(there)) == without_times(export(here)) and 20 < len(export(here)) < 400
 
 
 @pytest.mark.slow
