@@ -39,7 +39,7 @@ _Wins = dict[tuple[str, ...], NDArray[np.bool_]]
 
 
 def simulate(
-    seed: int, students: int, deals: int, centre: float, spread: float, folder: Path
+    seed: int, students: int, deals: int, centre: float, spread: float, top: int, folder: Path
 ) -> Counter[str]:
     """Marks one class. A mark is wrong if any of its lines is on the other side of the truth."""
     rng, names = np.random.default_rng(seed), [f"student {number}" for number in range(students)]
@@ -53,7 +53,8 @@ def simulate(
     }
     beat = [{"bot": bot, "share": share, "points": 1} for bot, share in zip(ANCHORS, SHARES, strict=True)]
     keys = {"variant": "ethiopian-crazy", "deals": deals, "anchors": [*ANCHORS], "seed": seed}
-    config = make_config(folder / f"{seed}.toml", keys | {"grading": {"settle": True, "beat": beat}})
+    grading = {"settle": True, "beat": beat, "rank": [{"top": top, "points": 1}] if top else []}
+    config = make_config(folder / f"{seed}.toml", keys | {"grading": grading})
     bots = [Bot(name, "v", ()) for name in (*names, *ANCHORS)]
     stakes = stakes_of(config, [Candidate(bot.name, partial(Snapshot, bot, b"")) for bot in bots])
     with open_writer(config.results, setup := replace(setup_for(config), stakes=stakes)) as writer:
@@ -62,8 +63,9 @@ def simulate(
         _play(writer, by_table)
         scoring = Scoring(rubric := read_rubric(config), writer)
     config.results.unlink()
+    scoring.doubts.rank(names)
     parts = [[scoring.part(line, scoring.rows[name], True) for line in rubric.lines] for name in names]
-    truth = chances >= SHARES
+    truth = _earned(chances, top)
     is_wrong = (np.array([[part.points for part in own] for own in parts]) != truth).any(axis=1)
     is_settled = np.array([not any(part.doubt for part in own) for own in parts])
     return Counter(
@@ -71,10 +73,16 @@ def simulate(
         games=scoring.standings.tally.total,
         fixed_games=wins.size,
         wrong=is_wrong.sum(),
-        fixed_wrong=((wins.mean(axis=2) - SHARES > -ROUNDING) != truth).any(axis=1).sum(),
+        fixed_wrong=(_earned(wins.mean(axis=2), top) != truth).any(axis=1).sum(),
         settled=is_settled.sum(),
         settled_wrong=(is_settled & is_wrong).sum(),
     )
+
+
+def _earned(shares: NDArray[np.float64], top: int) -> NDArray[np.bool_]:
+    """Tells which lines each student earns. With equal games, the ratings are in the order of the wins."""
+    earned, wins = shares - SHARES > -ROUNDING, shares.sum(axis=1)
+    return np.column_stack([earned, wins - np.sort(wins)[-top] > -ROUNDING]) if top else earned
 
 
 def _play(writer: Writer, wins: _Wins) -> None:
@@ -94,12 +102,16 @@ def _play(writer: Writer, wins: _Wins) -> None:
         writer.end_step(step)
 
 
-def main(classes: int = 50, students: int = 100, centre: float = 0, spread: float = 120) -> None:
-    """The students' strengths lie around `centre`, in Elo above greedy."""
+def main(
+    classes: int = 50, students: int = 100, centre: float = 0, spread: float = 120, top: int = 0
+) -> None:
+    """The students' strengths lie around `centre`, in Elo above greedy. `top` adds a `rank` line."""
     rows = []
     for deals in (200, 1000):
         with tempfile.TemporaryDirectory() as folder:
-            runs = (simulate(seed, students, deals, centre, spread, Path(folder)) for seed in range(classes))
+            runs = (
+                simulate(seed, students, deals, centre, spread, top, Path(folder)) for seed in range(classes)
+            )
             total = sum(runs, Counter[str]())
         rows.append(
             [

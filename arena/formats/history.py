@@ -81,11 +81,13 @@ class Leads(Protocol):
 
 
 class OpenMarks(Protocol):
-    """Each method returns None unless the points could differ within so many 95% intervals."""
+    """Each `about_` method returns None unless the points could differ within so many 95% intervals."""
 
     def about_beat(self, name: str, threshold: Threshold, intervals: float) -> object: ...
 
     def about_rank(self, name: str, top: int, intervals: float) -> object: ...
+
+    def is_in_by_a_tie(self, name: str, top: int) -> bool: ...
 
 
 class PastGames(Protocol):

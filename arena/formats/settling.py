@@ -39,10 +39,9 @@ def settle(history: History, schedule: Callable[[History], Round]) -> Round:
         return Round(wanted)
     conclusion = "Bots played only while luck could change a mark, so some have far fewer games than others."
     if in_doubt:
-        limit = f"the limit of {counted(history.deals, 'deal')}" + ", or only repeated its games" * bool(
-            spent
-        )
-        conclusion += f" For {counted(len(in_doubt), 'bot')} it still could, but each reached {limit}."
+        repeated = ", or only repeated the same games" * bool(spent)
+        limit = counted(history.deals, "deal")
+        conclusion += f" {counted(len(in_doubt), 'bot')} reached the limit of {limit}{repeated}."
     return Round(wanted, Status(conclusion))
 
 
@@ -79,7 +78,9 @@ def _open_meetings(history: History, meetings: _Meetings) -> Iterator[tuple[str,
                 yield name, group
         for top in stakes.tops:
             group = meetings.get((name, None))
-            if group and (name in unjudged or doubts.about_rank(name, top, _intervals(history, group))):
+            # After a few games equal ratings are mostly chance, so a tie must last to the limit to count.
+            is_open = name in unjudged or doubts.is_in_by_a_tie(name, top)
+            if group and (is_open or doubts.about_rank(name, top, _intervals(history, group))):
                 yield name, group
 
 

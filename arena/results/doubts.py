@@ -59,6 +59,11 @@ class Doubts:
         doubt = doubt_about(lead, _times(intervals, margin), self._deals)
         return self._given_repeats(self._given_repeats(doubt, name), rival)
 
+    def is_in_by_a_tie(self, name: str, top: int) -> bool:
+        """Tells whether it shares the last of the `top` places with more students than those have room for."""
+        inside = [rank for rank in self.ranks.values() if rank <= top]
+        return len(inside) > top and self.ranks.get(name) == inside[-1]
+
     def about_faults(self, row: Row, allowed: float) -> Doubt | None:
         share = self.head_to_head.forfeits(row.bot)
         # No number of deals proves that a bot never faults, and none undoes a fault where none is allowed.

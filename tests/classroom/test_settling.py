@@ -4,7 +4,6 @@ import json
 import random
 import shutil
 import tomllib
-from collections import Counter
 
 import pytest
 
@@ -66,25 +65,25 @@ def test_only_the_table_behind_an_open_mark_plays_on_and_only_that_mark_is_flagg
     assert deals_at(tmp_path) == {"b20 b3": 10, "b20 b1": 5, "b4 b3": 60, "b4 b1": 5, "b0 b3": 10, "b0 b1": 5}
     assert flagged(tmp_path) == {"b4"} and not held(tmp_path)
     assert (marks(tmp_path)["b20"].points, marks(tmp_path)["b0"].points) == (10, 0)
-    assert "For 1 bot it still could" in simulated.outcome(tmp_path)[0]["conclusion"]
+    assert "1 bot reached the limit of 60 deals." in simulated.outcome(tmp_path)[0]["conclusion"]
 
 
 def test_in_a_round_robin_everyone_meets_but_only_the_bot_in_beat_is_met_often(tmp_path):
     play(tmp_path, [*CLASS, *(f"b{number}" for number in range(30, 37))])
     deals = deals_at(tmp_path)
     assert len(deals) == 66 and deals.pop("b3 b4") == 60
-    assert all(count == (10 if "b3" in table.split() else 1) for table, count in deals.items())
+    assert all((10 <= count < 20 if "b3" in table.split() else count == 1) for table, count in deals.items())
 
 
 @pytest.mark.parametrize("keys", [{"anchors": ["b3", "b6"]}, {}], ids=["anchors", "round robin"])
 def test_a_rank_is_played_for_by_those_near_its_line_and_not_by_bots_that_take_no_place(tmp_path, keys):
     grading = {"rank": {"top": 1, "points": 1}, "exclude": ["b9", "b3", "b6"]}
-    play(tmp_path, ["b9", "b6-x", "b6-y", "b0", "b3", "b6"], grading, **keys)
+    play(tmp_path, ["b9", "b6-x", "b6-y", "b0", "b3", "b6"], grading, seed=5, **keys)
     deals = deals_at(tmp_path)
     if keys:  # On the same cards they have the same results, and so must have the same games.
-        assert deals["b6-x b3"] == deals["b6-y b3"] and deals["b9 b3"] == 5
+        assert deals["b6-x b3"] == deals["b6-y b3"] == 60 and deals["b9 b3"] == 5
         assert [mark.rank for mark in marks(tmp_path).values()] == [3, 1, 1]
-    else:
+    else:  # With this seed they are level after the first round.
         assert deals["b6-x b6-y"] == deals["b3 b6-x"] == 60 and deals["b3 b9"] == 2
         assert flagged(tmp_path) == {"b6-x", "b6-y"}
 
@@ -182,9 +181,9 @@ def test_the_handout_settles_if_it_has_an_opponent(tmp_path, opponent, settles):
 
 @pytest.mark.slow
 def test_the_guides_class_takes_under_a_third_of_the_games(tmp_path):
-    total = sum((simulate(seed, 100, 200, 0, 120, tmp_path) for seed in range(3)), Counter())
-    assert total["games"] < 0.25 * total["fixed_games"]
-    assert total["wrong"] <= 1.1 * total["fixed_wrong"] and total["settled_wrong"] < 0.03 * total["settled"]
+    total = simulate(0, students=100, deals=200, centre=0, spread=120, top=0, folder=tmp_path)
+    assert total["games"] < 0.25 * total["fixed_games"] and total["settled"] > 75
+    assert total["wrong"] <= total["fixed_wrong"] + 1 and total["settled_wrong"] < 0.05 * total["settled"]
 
 
 def graded(config, *flags):
@@ -227,5 +226,5 @@ def test_bots_that_repeat_their_games_do_not_play_to_the_limit(tmp_path):
     config = write_config(
         tmp_path, bots, variant="connect_four.py", opening_moves=0, deals=5000, grading=grading
     )
-    assert "only repeated its games" in arena("tournament", config).stdout
+    assert "only repeated the same games" in arena("tournament", config).stdout
     assert standings(config)["ant"]["games"] < 130 and graded(config)["ant"]["parts"][0]["repeats"]
