@@ -60,7 +60,7 @@ class Doubts:
         return self._given_repeats(self._given_repeats(doubt, name), rival)
 
     def is_in_by_a_tie(self, name: str, top: int) -> bool:
-        """Tells whether it shares the last of the `top` places with more students than those have room for."""
+        """Tells whether it shares the last of the `top` places with more students than there is room for."""
         inside = [rank for rank in self.ranks.values() if rank <= top]
         return len(inside) > top and self.ranks.get(name) == inside[-1]
 
