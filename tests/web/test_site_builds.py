@@ -2,20 +2,22 @@
 
 import io
 import json
+import re
 import zipfile
+from textwrap import dedent
 
 import pytest
 from playwright.sync_api import expect
 
 from arena.bots.upload import upload_snapshot
-from tests.support import enter, entered, wait_for
+from tests.support import enter, entered, export, wait_for
 from tests.web.site_support import GOOD_BOT, Contest, submit_to_site
 
 
-def with_build(*build):
+def with_build(*build, source=GOOD_BOT):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
-        files.writestr("main.py", GOOD_BOT)
+        files.writestr("main.py", source)
         files.writestr("bot.toml", f"build = {json.dumps(build)}")
     return archive.getvalue()
 
@@ -62,9 +64,17 @@ def test_a_bot_that_has_lost_a_package_is_left_out_and_the_others_play_on(tmp_pa
 
 @pytest.mark.slow
 def test_an_upload_is_built_once_on_the_way_to_its_first_game(tmp_path):
-    contest, builds = Contest(tmp_path, ["builtin:random"], deals=1, sandbox="off"), tmp_path / "builds"
-    archive = with_build("sh", "-c", f"echo built >> {builds}")
+    contest = Contest(tmp_path, ["builtin:random"], deals=1)
+    # Each build leaves another stamp, which the bot prints in its check and notes in its games.
+    source = """
+        import sys
+        from arena_bot import run
+        print(stamp := open("stamp").read().strip(), file=sys.stderr, flush=True)
+        run(lambda request: setattr(request, "note", stamp) or request.legal[0])
+    """
+    archive = with_build("sh", "-c", "echo build-$$ > stamp", source=dedent(source))
     with contest.serving():
-        submit_to_site(contest.url, "bot.zip", archive, contest.token("ant"), None)
-        assert contest.wait_until_played(ant=entered(contest.config)["ant"])["ant"]["games"]
-    assert builds.read_text() == "built\n"
+        _, verdict = submit_to_site(contest.url, "bot.zip", archive, contest.token("ant"), None)
+        contest.wait_until_played(ant=entered(contest.config)["ant"])
+    (stamp,) = set(re.findall(r"build-\d+", verdict))
+    assert set(re.findall(r"build-\d+", json.dumps(export(contest.path)))) == {stamp}
