@@ -135,6 +135,11 @@ def _qualified_bots(config: Config) -> list[Candidate]:
             raise BadInput(f"{source} is still a ladder. Its final standings are played once it has closed.")
         if standings.provisional:
             raise BadInput(f"{source} still has games to play. Run `arena tournament` on it first.")
+        if store.setup.format.settle and top not in store.setup.stakes.tops:
+            raise BadInput(
+                f"{source} played only for its marks, which does not show who its best {top} are. Add "
+                f"{{ top = {top}, points = 0 }} to `rank` in its rubric, and run `arena tournament` on it again."
+            )
     except BadInput as error:
         raise BadInput(f"{config.path}: qualifiers: {error}") from None
     rows = zip(standings.order, standings.rows, strict=True)

@@ -4,7 +4,6 @@ Those commands never run code on the word of a results file. So the file gets a 
 the game's file and the user's own bots.
 """
 
-import shutil
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +13,8 @@ from arena.config import Config
 from arena.errors import BadInput
 from arena.referee.data import Fault, Record
 from arena.registry.listing import Candidate
-from arena.results.store import StoredTable
+from arena.results.file import back_up
+from arena.results.store import StoredTable, open_store
 from arena.toml_file import assignments
 
 _HEADING = "# arena wrote this, so that `arena replay` and `arena debug` can find the game and the bots."
@@ -37,9 +37,10 @@ def count_forfeits(by_name: dict[str, Forfeits], table: StoredTable, record: Rec
 
 
 def keep_copy(results: Path, config: Config, bots: Iterable[Candidate]) -> Path:
-    """Copies a closed results file to a temporary folder that outlasts the command. Returns its config."""
+    """Copies a results file to a temporary folder that outlasts the command. Returns its config."""
     copy = Path(tempfile.mkdtemp(prefix="arena-forfeits-"), "games.db")
-    shutil.copyfile(results, copy)
+    with open_store(results, check=False) as store:
+        back_up(store.db, copy)
     return write_config_beside(copy, config, bots)
 
 

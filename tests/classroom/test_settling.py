@@ -13,6 +13,7 @@ from arena.classroom.handout import public_config
 from arena.classroom.marks import Marking
 from arena.config import load_config
 from arena.errors import BadInput
+from arena.registry.field import all_candidates
 from arena.results.store import open_store
 from arena.rubric import read_rubric
 from benchmarks.settling_check import simulate
@@ -177,6 +178,15 @@ def test_the_handout_settles_if_it_has_an_opponent(tmp_path, opponent, settles):
         tomllib.loads(public_config(load_config(tmp_path / "cup.toml")))["grading"].get("settle", False)
         == settles
     )
+
+
+def test_a_final_takes_its_bots_only_from_places_that_were_played_for(tmp_path):
+    final = load_config(write_config(tmp_path, [], "final.toml", qualifiers={"from": "cup.toml", "top": 2}))
+    play(tmp_path, **ANCHORS)
+    with pytest.raises(BadInput, match="Add { top = 2, points = 0 } to `rank`"):
+        all_candidates(final)
+    play(tmp_path, grading={"beat": BEAT, "rank": {"top": 2, "points": 0}}, **ANCHORS)
+    assert [bot.name for bot in all_candidates(final)] == ["b20", "b4"]
 
 
 @pytest.mark.slow
