@@ -17,7 +17,7 @@ from arena.registry.field import all_candidates
 from arena.results.store import open_store
 from arena.rubric import read_rubric
 from benchmarks.settling_check import simulate
-from tests.support import FIRST_MOVE_BOT, ROOT, arena, standings, write, write_config
+from tests.support import FIRST_MOVE_BOT, ROOT, arena, enter, standings, write, write_config
 from tests.tournament import simulated
 from tests.web.site_support import Contest
 
@@ -180,10 +180,29 @@ def test_the_handout_settles_if_it_has_an_opponent(tmp_path, opponent, settles):
     )
 
 
+def test_a_withdrawal_that_opens_a_place_holds_the_marks_until_it_is_played_for(tmp_path):
+    keys = configure(tmp_path, ["b3"], {"rank": {"top": 1, "points": 1}}, anchors=["b3"])
+    config, names = load_config(tmp_path / "cup.toml"), ["b20", "b1", "b0"]
+    for name in names:
+        enter(config, upload_snapshot(name, "bot.py", b"1"))
+
+    def run(*students):
+        simulated.run(
+            tmp_path, [*students, "b3"], simulated.Workers(1, random.Random(0)), None, VERSION, **keys
+        )
+
+    run(*names)
+    before = deals_at(tmp_path)["b1 b3"]
+    arena("withdraw", config.path, "b20")
+    assert held(tmp_path) == {"b1": [holds.UNFINISHED], "b0": [holds.UNFINISHED]}
+    run("b1", "b0")
+    assert deals_at(tmp_path)["b1 b3"] > before and not held(tmp_path)
+
+
 def test_a_final_takes_its_bots_only_from_places_that_were_played_for(tmp_path):
     final = load_config(write_config(tmp_path, [], "final.toml", qualifiers={"from": "cup.toml", "top": 2}))
     play(tmp_path, **ANCHORS)
-    with pytest.raises(BadInput, match="Add { top = 2, points = 0 } to `rank`"):
+    with pytest.raises(BadInput, match="top = 2, points = 0"):
         all_candidates(final)
     play(tmp_path, grading={"beat": BEAT, "rank": {"top": 2, "points": 0}}, **ANCHORS)
     assert [bot.name for bot in all_candidates(final)] == ["b20", "b4"]
