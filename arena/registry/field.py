@@ -138,7 +138,7 @@ def _qualified_bots(config: Config) -> list[Candidate]:
         if store.setup.format.settle and top not in store.setup.stakes.tops:
             raise BadInput(
                 f"{source} played only for its marks, which does not show who its best {top} are. Add "
-                f"{{ top = {top}, points = 0 }} to `rank` in its rubric, and run `arena tournament` on it again."
+                f"{{ top = {top}, points = 0 }} to `rank` in its rubric, and run its tournament again."
             )
     except BadInput as error:
         raise BadInput(f"{config.path}: qualifiers: {error}") from None
