@@ -73,6 +73,7 @@ def suggested(done):
     return [words for words in commands if words]
 
 
+@pytest.mark.slow
 def test_a_comparison_goes_on_from_its_file_to_the_verdict_of_an_unbroken_one(tmp_path):
     bots, file = ["builtin:greedy", "builtin:random", *ETHIOPIAN], tmp_path / "games.db"
     whole = compared(*bots)
