@@ -1,13 +1,16 @@
 """The conversation with one bot process. It blocks, so it runs in a thread that trio owns and can cancel."""
 
+import re
 import time
+from pathlib import PurePath
 from time import perf_counter_ns
 
 import msgspec
 import trio
 
 from arena.process.launch import PIPE_BYTES, Process
-from arena.process.replies import Cause, Forfeit, Message, ReplyReader, check_ready, unasked
+from arena.process.printed import Printed
+from arena.process.replies import INTERRUPTED, Cause, Forfeit, Message, ReplyReader, check_ready, unasked
 from arena.system.processes import READABLE, clock_for, poller, read_pipe, write_pipe
 
 PROTOCOL = 1
@@ -20,6 +23,9 @@ _SHORTEST_WAIT_MS, _LONGEST_WAIT_MS = 2, 25
 _SHORTEST_WAIT = _SHORTEST_WAIT_MS * _MS
 _BACKSTOP_FACTOR, _BACKSTOP_LEAST_MS = 20, 10_000
 
+_TRACEBACK_SECONDS = 0.5
+_PYTHON_FRAME = re.compile(r'^  File "([^<"\n][^"\n]{0,200})", line (\d{1,9})', re.MULTILINE)
+
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -28,6 +34,7 @@ class BotPlayer:
         self.process = process
         self._clock = clock_for(process.meter)
         self._reader = ReplyReader()
+        self._printed = Printed()
         self._outbox = b""
         self._follows_end = False
         self._next_cancel_check = 0
@@ -41,7 +48,7 @@ class BotPlayer:
             message, charged_us = self.ask(hello, limit_ms)
             check_ready(message)
         except Forfeit as forfeit:
-            forfeit.detail += " That was at start-up, when it should have answered hello."
+            forfeit.detail += " That was at start-up, before any game."
             forfeit.stderr = self.stop_and_read_log()
             raise
         return charged_us
@@ -67,12 +74,17 @@ class BotPlayer:
         if not self._outbox and self._poller.poll(_SHORTEST_WAIT_MS) == self._answer_waiting:
             message = self._reader.feed(read_pipe(self.process.stdout, PIPE_BYTES))
         if message is None:
-            message, answered_by = self._await_answer(limit_ms)
+            # What it prints as it starts goes with its first move.
+            message, answered_by = self._await_answer(request.get("id", 1), limit_ms)
         self._follows_end = False
         charged = self._clock.stop(answered_by)
         if charged > limit_ms * _MS:
             raise _late(f"Its answer took {charged / _MS:,.0f} ms, and it had {limit_ms:,} ms.", charged)
         return message, charged // 1000
+
+    def take_printed(self) -> bytes:
+        """Returns what it has printed since the last call, packed."""
+        return self._printed.take(self.process.readable)
 
     def stop_and_read_log(self) -> str:
         """Ends the bot, after a fault, and returns the end of its stderr."""
@@ -95,7 +107,22 @@ class BotPlayer:
         """Tells, once it has exited, whether on_end raised. The kit plays on, and reports that last."""
         return self.process.group.status() == 1 and ON_END_FAILED in self.process.log_tail()
 
-    def _await_answer(self, limit_ms: int) -> tuple[Message, int]:
+    def find_hang(self, timeout: Forfeit) -> None:
+        """Interrupts a bot that is out of time, so that its log shows where it is. Only the words change."""
+        if (self.process.stdout, READABLE) not in self._poller.poll(0):  # If it has answered, it is idle.
+            self.interrupt(timeout, _TRACEBACK_SECONDS)
+
+    def interrupt(self, timeout: Forfeit, seconds: float) -> None:
+        """Gives it so long to write a traceback and exit, and adds what that shows to the fault."""
+        self.process.group.interrupt()
+        self.await_exit(time.monotonic() + seconds)
+        before, found, _ = self.process.log_tail().rpartition("\nKeyboardInterrupt")
+        if found:
+            frames = _PYTHON_FRAME.findall(before.rpartition("Traceback (most recent call last)")[2])
+            own = [f" at {file}, line {line}," for file, line in frames if not PurePath(file).is_absolute()]
+            timeout.detail += f" It was stuck{own[-1] if own else ''} {INTERRUPTED}"
+
+    def _await_answer(self, request_id: int, limit_ms: int) -> tuple[Message, int]:
         clock, process = self._clock, self.process
         backstop_ms = max(_BACKSTOP_FACTOR * limit_ms, _BACKSTOP_LEAST_MS)
         backstop = clock.began + backstop_ms * _MS
@@ -109,7 +136,7 @@ class BotPlayer:
             now = perf_counter_ns()
             # Whatever we missed up to now, the bot is charged only for the time that we were watching.
             watched_until = min(now, before + wait_ms * _MS)
-            logged = self._drain_log() if process.stderr in ready else 0
+            logged = self._drain_log(request_id) if process.stderr in ready else 0
             if clock.was_stopped(now - looked - wait_ms * _MS):
                 # The bot may well have been stopped too, and gets the benefit of the doubt.
                 backstop += now - looked
@@ -144,11 +171,13 @@ class BotPlayer:
             raise self._crash()
         return self._reader.feed(data)
 
-    def _drain_log(self) -> int:
-        size = self.process.drain_log()
-        if size is None:
+    def _drain_log(self, request_id: int) -> int:
+        data = self.process.drain_log()
+        if data is None:
             self._poller.unregister(self.process.stderr)
-        return size or 0
+            return 0
+        self._printed.add(request_id, data)
+        return len(data)
 
     def _refuse_unasked(self) -> None:
         if (self.process.stdout, READABLE) in self._poller.poll(0):
@@ -165,12 +194,17 @@ class BotPlayer:
         if self.process.breach:
             return self._crash()
         if self._outbox:
-            return _late(f"It did not read its input {when}.", charged)
-        if not self._reader.partial:
-            return _late(f"It did not answer {when}.", charged, "no_answer")
-        if self._reader.promises_too_much():
+            timeout = _late(f"It did not read its input {when}.", charged)
+        elif not self._reader.partial:
+            timeout = _late(f"It did not answer {when}.", charged, "no_answer")
+        elif self._reader.promises_too_much():
             return Forfeit("protocol", "A header in its answer announces more than the 64 KiB allowed.")
-        return _late(f"It had sent only {len(self._reader.partial):,} bytes of its answer {when}.", charged)
+        else:
+            timeout = _late(
+                f"It had sent only {len(self._reader.partial):,} bytes of its answer {when}.", charged
+            )
+        self.find_hang(timeout)
+        return timeout
 
 
 def _late(detail: str, charged: int, cause: Cause | None = None) -> Forfeit:
