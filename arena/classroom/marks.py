@@ -130,7 +130,7 @@ class Scoring:
     def _few_faults(self, line: FewFaults, row: Row) -> Part:
         is_earned = line.share - row.faults / row.games > -ROUNDING
         evidence = f"forfeited {row.faults:,} of {counted(row.games, 'game')}"
-        return _part(line, is_earned, evidence, self.doubts.about_faults(row, line.share))
+        return _part(line, is_earned, evidence, self.doubts.about_faults(row.bot, line.share))
 
     def _top(self, line: Rank, row: Row) -> Part:
         rank = self.ranks.get(row.bot)

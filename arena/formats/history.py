@@ -55,6 +55,8 @@ class Stakes(Struct, frozen=True):
     """The `top` of each `rank` line."""
     unmarked: tuple[str, ...] = ()
     """The bots that are no student's."""
+    faults_allowed: tuple[float, ...] = ()
+    """The `share` of each `faults` line."""
 
 
 class Table(NamedTuple):
@@ -86,6 +88,8 @@ class OpenMarks(Protocol):
     def about_beat(self, name: str, threshold: Threshold, intervals: float) -> object: ...
 
     def about_rank(self, name: str, top: int, intervals: float) -> object: ...
+
+    def about_faults(self, name: str, allowed: float) -> object: ...
 
     def is_in_by_a_tie(self, name: str, top: int) -> bool: ...
 

@@ -76,6 +76,9 @@ def _open_meetings(history: History, meetings: _Meetings) -> Iterator[tuple[str,
             group = meetings.get((name, threshold.bot))
             if group and (name in unjudged or doubts.about_beat(name, threshold, _intervals(history, group))):
                 yield name, group
+        # One forfeit in the first few games must not cost points that a long run would have given.
+        if any(doubts.about_faults(name, allowed) for allowed in stakes.faults_allowed):
+            yield name, meetings[name, None]
         for top in stakes.tops:
             group = meetings.get((name, None))
             # After a few games equal ratings are mostly chance, so a tie must last to the limit to count.

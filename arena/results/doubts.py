@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from arena.formats.history import Table, Threshold
 from arena.results.head_to_head import HeadToHead
-from arena.results.standings import Row, Standings
+from arena.results.standings import Standings
 from arena.results.store import Store
 from arena.stats.luck import (
     Doubt,
@@ -25,6 +25,7 @@ class Doubts:
         self.ranks: dict[str, int] = {}
         """Those of the students, best first."""
         self._deals = max((table.done for table in store.current_tables().values()), default=0)
+        self._rows = {row.bot: row for row in standings.rows}
         self._repeating = standings.repeating()
         self._tables_of: dict[str, list[Table]] = defaultdict(list)
         for table in store.current_tables() if self._repeating else ():
@@ -64,8 +65,11 @@ class Doubts:
         inside = [rank for rank in self.ranks.values() if rank <= top]
         return len(inside) > top and self.ranks.get(name) == inside[-1]
 
-    def about_faults(self, row: Row, allowed: float) -> Doubt | None:
-        share = self.head_to_head.forfeits(row.bot)
+    def about_faults(self, name: str, allowed: float) -> Doubt | None:
+        row = self._rows[name]
+        if not row.games:
+            return None
+        share = self.head_to_head.forfeits(name)
         # No number of deals proves that a bot never faults, and none undoes a fault where none is allowed.
         if allowed in (0, 1):
             doubt = None
@@ -75,7 +79,7 @@ class Doubts:
             doubt = None
         else:
             doubt = doubt_about_no_faults(allowed, share.deals * self._setup.terms.sides, self._deals)
-        return self._given_repeats(doubt, row.bot)
+        return self._given_repeats(doubt, name)
 
     def _given_repeats(self, doubt: Doubt | None, name: str, *others: str) -> Doubt | None:
         """Puts the doubt down to repeats, if at least half of the tables that seat these bots repeat."""

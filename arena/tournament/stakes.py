@@ -7,7 +7,7 @@ from arena.formats.history import Stakes
 from arena.registry.field import entrants_of
 from arena.registry.listing import Candidate
 from arena.registry.records import Entrant
-from arena.rubric import Beat, Rank, read_rubric
+from arena.rubric import Beat, FewFaults, Rank, read_rubric
 
 
 def stakes_of(config: Config, candidates: Iterable[Candidate]) -> Stakes:
@@ -25,6 +25,7 @@ def stakes_of(config: Config, candidates: Iterable[Candidate]) -> Stakes:
         tuple(rubric.threshold(line, config.ranking) for line in rubric.lines if isinstance(line, Beat)),
         tuple(line.top for line in rubric.lines if isinstance(line, Rank)),
         tuple(sorted(unmarked)),
+        tuple(line.share for line in rubric.lines if isinstance(line, FewFaults)),
     )
 
 

@@ -118,7 +118,14 @@ def test_killed_again_and_again_it_plays_the_games_of_an_unbroken_run(tmp_path, 
     assert marks(tmp_path / "cut")["b5-broken"].row.set_aside and not held(tmp_path / "cut")
 
 
-def test_faults_get_no_games_of_their_own_and_a_clean_record_is_not_flagged(tmp_path):
+def test_a_bot_whose_forfeits_are_near_the_limit_plays_on(tmp_path):
+    grading = {"beat": BEAT | {"share": 0.9}, "faults": {"share": 0.45, "points": 5}}
+    play(tmp_path, ["b0", "b0-picky", "b3"], grading, anchors=["b3"])
+    deals = deals_at(tmp_path)
+    assert deals["b0-picky b3"] > deals["b0 b3"] == 10
+
+
+def test_a_plain_record_of_faults_needs_no_more_games_and_is_not_flagged(tmp_path):
     grading = {"beat": BEAT | {"share": 0.9}, "faults": {"share": 0.01, "points": 5}}
     play(tmp_path, ["b0", "b0-picky", "b3"], grading, anchors=["b3"])
     assert set(deals_at(tmp_path).values()) == {10} and not flagged(tmp_path)
