@@ -66,7 +66,7 @@ def house_bots(kinds: list[str], seats: int, anchors: int, deals: int) -> tuple[
         )
         subprocess.run([sys.executable, "-m", "arena", "tournament", config], check=True, capture_output=True)
         with open_store(config.with_suffix(".db")) as store:
-            samples = list(Evidence(store).samples())
+            samples = Evidence(store).samples
     deal = np.concatenate([each.deal + (number << 32) for number, each in enumerate(samples)])
     game, seated, ranks, _ = map(np.concatenate, zip(*(each.outcomes for each in samples), strict=True))
     return Games(deal, seated, ranks), (game - 1) // seats % deals

@@ -1,5 +1,6 @@
 """How each two bots did against each other, and how often each forfeited, by whole deals."""
 
+from functools import cached_property
 from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from arena.results.outcomes import Evidence, WeightedOutcomes
 from arena.results.store import Store
 from arena.stats.shares import Mean, Share
+from arena.stats.tally import sorted_by_bot
 
-_Ints = NDArray[np.int64]
+_Ints = NDArray[np.integer[Any]]
 _Floats = NDArray[np.float64]
 
 
@@ -36,17 +38,16 @@ class HeadToHead:
         self._size = size = len(self._index)
         # A pair is numbered `first * size + second`, where `first` is the bot with the lower index.
         self._results = np.zeros((3, size * size), dtype=np.int64)
-        self._shares, self._forfeits = np.zeros((3, size * size)), np.zeros((3, size))
+        self._shares, self._evidence = np.zeros((3, size * size)), evidence
         self._ranking = store.setup.ranking
         # Here each bot of a pair has sums of its own, at `own * size + other`.
         self._scores = np.zeros((4, size * size if self._ranking.by_score else 0))
-        for sample in evidence.samples():
+        for sample in evidence.samples:
             if self._ranking.by_score:
                 self._add_scores(sample, self._ranking.turned(1) * evidence.merits(sample.outcomes))
             self._add_meetings(sample)
-            self._add_forfeits(sample)
         # The weights of repeats add up to a whole number, but for rounding.
-        for sums in (self._shares, self._forfeits, self._scores[0]):
+        for sums in (self._shares, self._scores[0]):
             sums.round(9, out=sums)
 
     def between(self, name: str, other: str) -> Meetings | None:
@@ -67,17 +68,19 @@ class HeadToHead:
         return Share(*self._forfeits[:, self._index[name]].tolist())
 
     def _add_meetings(self, sample: WeightedOutcomes) -> None:
-        chunk = sample.outcomes
-        games, seats = chunk.bots.shape
+        bots, ranks = sorted_by_bot(sample.outcomes.bots, sample.outcomes.ranks)
+        seats, games = bots.shape
         left, right = map(list, zip(*combinations(range(seats), 2), strict=True))
-        one, other = chunk.bots[:, left], chunk.bots[:, right]
-        lead = np.sign(chunk.ranks[:, right] - chunk.ranks[:, left]) * np.sign(other - one)
-        pair = np.minimum(one, other) * self._size + np.maximum(one, other)
-        counts = one != other
-        row = np.broadcast_to(np.arange(games)[:, None], pair.shape)
-        row, pair, mean_lead = _means(row[counts], pair[counts], lead[counts])
-        np.add.at(self._results, (np.sign(mean_lead).astype(np.int64) + 1, pair), 1)
-        _add_deals(self._shares, sample, row, pair, (mean_lead + 1) / 2)
+        pair, lead = (
+            (bots[left] * self._size + bots[right]).ravel(),
+            np.sign(ranks[right] - ranks[left]).ravel(),
+        )
+        row = np.tile(np.arange(games), len(left))
+        if not (counts := (bots[left] != bots[right]).ravel()).all():
+            # A bot that fills several seats meets each opponent once, with its mean result.
+            row, pair, lead = _means(row[counts], pair[counts], lead[counts])
+        np.add.at(self._results.reshape(-1), (np.sign(lead).astype(np.intp) + 1) * self._size**2 + pair, 1)
+        _add_deals(self._shares, sample, row, pair, (lead + 1) / 2)
 
     def _add_scores(self, sample: WeightedOutcomes, scores: _Floats) -> None:
         bots = sample.outcomes.bots
@@ -89,13 +92,17 @@ class HeadToHead:
         _, owner, square, weight = _means(sample.deal[row], pair, score**2, sample.weight[row])
         np.add.at(self._scores[3], owner, weight * square)
 
-    def _add_forfeits(self, sample: WeightedOutcomes) -> None:
-        chunk = sample.outcomes
-        games, seats = chunk.bots.shape
-        row, bot, forfeited = _means(
-            np.arange(games).repeat(seats), chunk.bots.ravel(), chunk.forfeits.ravel()
-        )
-        _add_deals(self._forfeits, sample, row, bot, np.ceil(forfeited))
+    @cached_property
+    def _forfeits(self) -> _Floats:
+        sums = np.zeros((3, self._size))
+        for sample in self._evidence.samples:
+            chunk = sample.outcomes
+            games, seats = chunk.bots.shape
+            row, bot, forfeited = _means(
+                np.arange(games).repeat(seats), chunk.bots.ravel(), chunk.forfeits.ravel()
+            )
+            _add_deals(sums, sample, row, bot, np.ceil(forfeited))
+        return sums.round(9)
 
 
 def _add_deals(sums: _Floats, sample: WeightedOutcomes, row: _Ints, whose: _Ints, scores: _Floats) -> None:
@@ -107,5 +114,10 @@ def _add_deals(sums: _Floats, sample: WeightedOutcomes, row: _Ints, whose: _Ints
 
 def _means(when: _Ints, whose: _Ints, *columns: NDArray[Any]) -> tuple[NDArray[Any], ...]:
     """Returns each distinct `when` and `whose`, with its mean in each column."""
-    keys, group, sizes = np.unique(when << 24 | whose, return_inverse=True, return_counts=True)
-    return keys >> 24, keys & 0xFFFFFF, *(np.bincount(group, column) / sizes for column in columns)
+    keys = when << 24 | whose
+    # Equal keys mostly lie side by side, and adding those up first leaves far fewer to sort.
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    distinct, group = np.unique(keys[starts], return_inverse=True)
+    sizes = np.bincount(group, np.diff(starts, append=len(keys)))
+    sums = (np.bincount(group, np.add.reduceat(column, starts, dtype=np.float64)) for column in columns)
+    return distinct >> 24, distinct & 0xFFFFFF, *(total / sizes for total in sums)

@@ -1,4 +1,4 @@
-"""Reads who sat where and how they placed, for the games of the standings, as arrays in bounded chunks.
+"""Reads who sat where and how they placed, for the games of the standings, as arrays in chunks.
 
 A deal counts only once it has been played in every rotation, since until then some bot had better cards.
 """
@@ -20,24 +20,30 @@ from arena.results.ranking import Judge
 from arena.results.repeats import find_repeats
 from arena.results.store import Block, Store, StoredBot, StoredTable, decode_scores
 
-_DEALS_PER_CHUNK = 1024
+_DEALS_PER_CHUNK = 4096
 _SHARED_GAMES_PER_CHUNK = 1 << 15
 
 
 class Outcomes(NamedTuple):
-    """A row for each game, and but for `game` a column for each seat. A deal never spans two chunks."""
+    """A row for each game, and but for `game` a column for each seat. A deal never spans two chunks.
+
+    The arrays are laid out by column, since numpy is many times slower to work along short rows.
+    """
 
     game: NDArray[np.int64]
-    bots: NDArray[np.int64]
+    bots: NDArray[np.int32]
     """Indexes into the field, which by default is `store.field()`."""
-    ranks: NDArray[np.int64]
+    ranks: NDArray[np.int8]
     forfeits: NDArray[np.bool_]
+
+    def only(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Outcomes":
+        return Outcomes._make(np.asfortranarray(column[rows]) for column in self)
 
     def firsts(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Returns the seats that won, and those that drew: that share first place with another bot."""
         first = (self.ranks == 1) & ~self.forfeits
-        one_of_them = np.take_along_axis(self.bots, first.argmax(axis=1)[:, None], axis=1)
-        shared = (first & (self.bots != one_of_them)).any(axis=1, keepdims=True)
+        lowest = np.where(first, self.bots, np.iinfo(self.bots.dtype).max).min(axis=1, keepdims=True)
+        shared = (first & (self.bots != lowest)).any(axis=1, keepdims=True)
         return first & ~shared, first & shared
 
 
@@ -76,7 +82,12 @@ class Evidence:
         self._first_deal = np.array([block.first_deal for block in store.blocks], dtype=np.int64)
         self._is_alone = self._reader.is_counted & (self._group < 0)
 
-    def samples(self) -> Iterator[WeightedOutcomes]:
+    @cached_property
+    def samples(self) -> list[WeightedOutcomes]:
+        """The games, which are read once and kept. At four seats they take 48 bytes each."""
+        return list(self._read_samples())
+
+    def _read_samples(self) -> Iterator[WeightedOutcomes]:
         reader, sides = self._reader, self._store.setup.terms.sides
         for chunk in reader.in_order(self._is_alone):
             yield WeightedOutcomes(
@@ -87,8 +98,7 @@ class Evidence:
             deal = self._first_deal[block] + (chunk.game - reader.first_games[block]) // sides
             _, luck = np.unique(self._group[block] << 32 | deal, return_inverse=True)
             order = np.argsort(luck, kind="stable")
-            outcomes = Outcomes._make(column[order] for column in chunk)
-            yield WeightedOutcomes(outcomes, luck[order], self._weight[block[order]])
+            yield WeightedOutcomes(chunk.only(order), luck[order], self._weight[block[order]])
 
     def merits(self, chunk: Outcomes) -> NDArray[np.float64]:
         """Returns each seat's merit in these games. Only those who ask pay for reading the scores."""
@@ -157,7 +167,7 @@ class _Reader:
         index = {stored.id: position for position, stored in enumerate(self.field)}
         self.first_games = np.array([block.first_game for block in store.blocks])
         self.is_counted = np.zeros(len(store.blocks), dtype=bool)
-        self._members = np.zeros((len(store.blocks), self._sides), dtype=np.int64)
+        self._members = np.zeros((len(store.blocks), self._sides), dtype=np.int32)
         for row, (_, table, _, _) in enumerate(store.blocks):
             if table.current if versions is None else index.keys() >= set(table.bot_ids):
                 self.is_counted[row] = True
@@ -181,28 +191,38 @@ class _Reader:
 
     def read(self, ranges: list[range], wanted: NDArray[np.bool_] | None = None) -> Iterator[Outcomes]:
         """Yields the whole deals among these games as one chunk, if there are any."""
-        db, sides = self._store.db, self._sides
-        # Joined in SQLite, since a Python object for each game would cost several times as much.
-        query = (
-            "SELECT group_concat(game), group_concat(lineup, ''), group_concat(ranks, ''), "
-            "group_concat(forfeits, '') FROM games WHERE game >= ? AND game < ?"
-        )
-        rows = (db.execute(query, bounds).fetchone() for bounds in sorted((r.start, r.stop) for r in ranges))
-        if not (found := [row for row in rows if row[0]]):
+        sides = self._sides
+        rows = map(self._joined, sorted(ranges, key=lambda numbers: numbers.start))
+        if not (found := [row for row in rows if len(row[0])]):
             return
-        numbers, *columns = zip(*found, strict=True)
+        numbers, texts = zip(*found, strict=True)
         try:
-            game = np.fromstring(",".join(numbers), dtype=np.int64, sep=",")
-            lineup, ranks, forfeits = (_digits("".join(column)).reshape(len(game), -1) for column in columns)
+            game = np.concatenate(numbers)
+            lineup, ranks, forfeits = (
+                _digits("".join(column), len(game)) for column in zip(*texts, strict=True)
+            )
             block = self.block_of(game)
-            bots = self._members[block[:, None], lineup]
+            bots = self._members[block, lineup.T].T
         except (ValueError, TypeError, IndexError) as error:
             raise damaged(self._store.path, error) from None
         deal = np.cumsum(np.diff((game - 1) // sides, prepend=0) > 0)
         keep = (np.bincount(deal)[deal] == sides) & (True if wanted is None else wanted[block])
         if keep.any():
-            yield Outcomes(game[keep], bots[keep], ranks[keep], forfeits[keep] == 1)
+            outcomes = Outcomes(game, bots, ranks, forfeits == 1)
+            yield outcomes if keep.all() else outcomes.only(keep)
+
+    def _joined(self, numbers: range) -> tuple[NDArray[np.int64], list[str]]:
+        """Returns the games that are stored, and their lineups, ranks and forfeits as one text each."""
+        # SQLite joins them, since a Python object for each game would cost several times as much.
+        columns = "group_concat(lineup, ''), group_concat(ranks, ''), group_concat(forfeits, '')"
+        where, bounds = "FROM games WHERE game >= ? AND game < ?", (numbers.start, numbers.stop)
+        with self._store.consistent():
+            count, *texts = self._store.db.execute(f"SELECT count(*), {columns} {where}", bounds).fetchone()
+            if count == len(numbers):
+                return np.arange(*bounds, dtype=np.int64), texts
+            (games,) = self._store.db.execute(f"SELECT group_concat(game) {where}", bounds).fetchone()
+        return np.fromstring(games or "", dtype=np.int64, sep=","), texts
 
 
-def _digits(text: str) -> NDArray[np.int64]:
-    return np.frombuffer(text.encode(), dtype=np.uint8).astype(np.int64) - ord("0")
+def _digits(text: str, games: int) -> NDArray[np.int8]:
+    return np.asfortranarray(np.frombuffer(text.encode(), dtype=np.int8).reshape(games, -1) - ord("0"))

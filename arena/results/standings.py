@@ -95,24 +95,22 @@ class Counts:
         self.first_forfeit: dict[int, int] = {}
 
     def add(self, chunk: Outcomes) -> None:
-        size = len(self.games)
         won, drew = chunk.firsts()
         self.total += len(chunk.game)
-        columns = (
-            (self.games, chunk.bots >= 0),
-            (self.wins, won),
-            (self.draws, drew),
-            (self.faults, chunk.forfeits),
+        kinds = (
+            (chunk.bots >= 0, self.games, self.games_by_seat),
+            (won, self.wins, self.wins_by_seat),
+            (drew, self.draws, self.draws_by_seat),
+            (chunk.forfeits, self.faults, None),
         )
-        for counts, counts_here in columns:
-            if counts_here.any():
-                bots = np.sort(np.where(counts_here, chunk.bots, -1))
-                counts += np.bincount(bots[np.diff(bots, prepend=-1) > 0], minlength=size)
-        for seat, bots in enumerate(chunk.bots.T):
-            self.games_by_seat[seat] += np.bincount(bots, minlength=size)
-            self.wins_by_seat[seat] += np.bincount(bots[won[:, seat]], minlength=size)
-            self.draws_by_seat[seat] += np.bincount(bots[drew[:, seat]], minlength=size)
-        for row, seat in np.argwhere(chunk.forfeits):
+        for applies, counts, by_seat in (kind for kind in kinds if kind[0].any()):
+            for seat, bots in enumerate(chunk.bots.T):
+                here = np.bincount(bots[applies[:, seat]], minlength=len(counts))
+                is_counted = (applies[:, :seat] & (chunk.bots[:, :seat] == bots[:, None])).any(axis=1)
+                counts += here - np.bincount(bots[applies[:, seat] & is_counted], minlength=len(counts))
+                if by_seat is not None:
+                    by_seat[seat] += here
+        for row, seat in np.argwhere(chunk.forfeits) if chunk.forfeits.any() else ():
             bot, game = int(chunk.bots[row, seat]), int(chunk.game[row])
             self.first_forfeit[bot] = min(game, self.first_forfeit.get(bot, game))
 
@@ -138,7 +136,8 @@ class Standings:
         self.provisional, self.is_ladder = not store.is_finished(), store.is_ladder()
         self.evidence, self.ranking = evidence, store.setup.ranking
         self.tally = Counts(len(evidence.field), store.setup.terms.seats)
-        self._is_tallied = False
+        for sample in evidence.samples:
+            self.tally.add(sample.outcomes)
         self.ratings = fit(self._rated_games, len(evidence.field))
         self._terms = store.setup.terms
         has_scores = self.ranking.by_score or bool(self._terms.checksum)
@@ -160,14 +159,14 @@ class Standings:
         self._names = {index: name for name, index in self._index.items()}
 
     def _rated_games(self) -> Iterator[Games]:
-        """Yields the games for a fit. The first pass also fills the tally, which saves reading them again."""
-        for chunk, deal, weight in self.evidence.samples():
-            if not self._is_tallied:
-                self.tally.add(chunk)
+        for chunk, deal, weight in self.evidence.samples:
             # A game that all forfeited would pass for a draw, and make broken bots look average.
-            if (rated := ~chunk.forfeits.all(axis=1)).any():
-                yield Games(deal[rated], chunk.bots[rated], chunk.ranks[rated], weight[rated])
-        self._is_tallied = True
+            games, rated = Games(deal, chunk.bots, chunk.ranks, weight), ~chunk.forfeits.all(axis=1)
+            yield (
+                games
+                if rated.all()
+                else Games(deal[rated], chunk.bots[rated], chunk.ranks[rated], weight[rated])
+            )
 
     def _fit_scores(self, anchors: tuple[str, ...]) -> Estimates:
         """Measures each bot against the anchors, or else against the rest of today's healthy field."""
@@ -182,7 +181,7 @@ class Standings:
 
     def _scored_games(self) -> Iterator[ScoredGames]:
         sides = [side[0] for side in self._terms.teams] or list(range(self._terms.seats))
-        for chunk, deal, weight in self.evidence.samples():
+        for chunk, deal, weight in self.evidence.samples:
             yield ScoredGames(deal, chunk.bots[:, sides], self.evidence.merits(chunk)[:, sides], weight)
 
     def _sort_key(self, index: int) -> tuple[bool, int, bool, float, bool, str]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from arena.stats.estimates import Estimates
 from arena.stats.intervals import CENTRE, ELO_PER_LOG_ODDS, half_width
-from arena.stats.tally import Floats, Games, Ints, count_points, scatter_by_deal
+from arena.stats.tally import Floats, Games, Ints, count_points, merged, scatter_by_deal
 
 __all__ = ["Games", "Ratings", "fit", "predict"]
 
@@ -42,12 +42,13 @@ class Ratings(Estimates):
 def fit(
     chunks: Callable[[], Iterable[Games]], bots: int, prior: float = 1.0, without: Sequence[int] = ()
 ) -> Ratings:
-    """Rates the bots 0 to `bots` - 1. `chunks` is called twice, and must give the same games both times.
+    """Rates the bots 0 to `bots` - 1.
 
     `prior` is the weight of the game that each bot draws with a phantom player. The bots in `without` are
     left out, as if the others had been alone at their tables.
     """
-    points = count_points(chunks(), bots)
+    lineups = merged(chunks())
+    points = count_points(lineups, bots)
     points[list(without)] = points[:, list(without)] = 0
     met = points + points.T > 0
     rated = met.sum(axis=1) > 0
@@ -58,7 +59,7 @@ def fit(
         all_points = _with_phantom(points[block], prior / 2)
         strength = _maximise_likelihood(all_points)
         centred[rated] = strength[:-1] - strength[:-1].mean()
-        scatter, deals = scatter_by_deal(chunks(), _expectation(centred), without)
+        scatter, deals = scatter_by_deal(lineups, _expectation(centred), without)
         covariance[block] = _sandwich(all_points, strength, scatter[block], deals[rated], prior)
     elo = CENTRE + ELO_PER_LOG_ODDS * centred
     covariance *= ELO_PER_LOG_ODDS**2

@@ -1,6 +1,6 @@
 """The two passes that the ratings make over the games. A run may have millions, so all is done by column."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ class Games(NamedTuple):
     weight: Floats | None = None  # [game]: the share of a game that it counts as, if not 1
 
 
-class _Lineups(NamedTuple):
+class Lineups(NamedTuple):
     """Games merged where the deal and the bots are the same. A place is a seat, once sorted by bot."""
 
     deal: Ints  # [lineup], counting up from 1
@@ -33,10 +33,10 @@ class _Lineups(NamedTuple):
     taken: dict[tuple[int, int], Floats]  # [lineup]: what the first of two places took of them
 
 
-def count_points(chunks: Iterable[Games], bots: int) -> Floats:
+def count_points(chunks: Iterable[Lineups], bots: int) -> Floats:
     """Returns, as [i, j], the weighted points that bot i took from bot j."""
     won, lost = np.zeros(bots * bots), np.zeros(bots * bots)
-    for lineups in _merged(chunks):
+    for lineups in chunks:
         for (a, b), taken in lineups.taken.items():
             pair = lineups.bots[a] * bots + lineups.bots[b]
             np.add.at(won, pair, taken * lineups.weight)
@@ -47,7 +47,7 @@ def count_points(chunks: Iterable[Games], bots: int) -> Floats:
 
 
 def scatter_by_deal(
-    chunks: Iterable[Games], expected: Floats, without: Sequence[int] = ()
+    chunks: Iterable[Lineups], expected: Floats, without: Sequence[int] = ()
 ) -> tuple[Floats, Ints]:
     """Sums u u' over deals, where u is each bot's points less those expected, and counts each bot's deals.
 
@@ -56,7 +56,7 @@ def scatter_by_deal(
     bots = len(expected)
     products, deals = np.zeros((bots, bots)), np.zeros(bots)
     is_counted = ~np.isin(np.arange(bots), without)
-    for lineups in _merged(chunks):
+    for lineups in chunks:
         deal, bot, weight, residual = _total_by_deal_and_bot(
             lineups, _residuals(lineups, expected, is_counted)
         )
@@ -92,13 +92,14 @@ def _add_narrow_deals(products: Floats, bots: int, deal: Ints, bot: Ints, residu
         np.add.at(products, pair, 2 * residual[:-distance] * residual[distance:] * together)
 
 
-def _merged(chunks: Iterable[Games]) -> Iterator[_Lineups]:
-    return (_merge(games) for games in chunks if len(games.deal))
+def merged(chunks: Iterable[Games]) -> list[Lineups]:
+    """Returns all that the passes need of the games. At four seats it takes about 26 bytes a game."""
+    return [_merge(games) for games in chunks if len(games.deal)]
 
 
-def _merge(games: Games) -> _Lineups:
+def _merge(games: Games) -> Lineups:
     """Merges each lineup's games. Most deals are one lineup, so this divides later work by the seats."""
-    bots, ranks = _sorted_by_bot(games)
+    bots, ranks = sorted_by_bot(games.bots, games.ranks)
     new_deal = _starts_run(games.deal)
     weight = np.ones(len(new_deal)) if games.weight is None else games.weight
     starts = np.flatnonzero(np.logical_or.reduce([new_deal, _starts_run(weight), *map(_starts_run, bots)]))
@@ -112,21 +113,21 @@ def _merge(games: Games) -> _Lineups:
         halves[1:] -= lead_so_far[:-1]
         taken[a, b] = halves * half_weight
     lineup = bots.take(starts, axis=1).astype(np.intp)
-    return _Lineups(
+    return Lineups(
         np.cumsum(new_deal.take(starts)), lineup, weight.take(starts), 2 * played * half_weight, taken
     )
 
 
-def _sorted_by_bot(games: Games) -> tuple[Ints, Ints]:
+def sorted_by_bot(bots: Ints, ranks: Ints) -> tuple[Ints, Ints]:
     """Returns bots and ranks as [place, game]. Swapping whole columns is quicker than sorting each game."""
-    packed = games.bots.astype(np.int32) << _RANK_BITS | games.ranks.astype(np.int32)
+    packed = bots.astype(np.int32) << _RANK_BITS | ranks.astype(np.int32)
     places = np.ascontiguousarray(packed.T)
     for a, b in combinations(range(len(places)), 2):
         places[a], places[b] = np.minimum(places[a], places[b]), np.maximum(places[a], places[b])
     return places >> _RANK_BITS, places & ((1 << _RANK_BITS) - 1)
 
 
-def _residuals(lineups: _Lineups, expected: Floats, is_counted: NDArray[np.bool_]) -> Floats:
+def _residuals(lineups: Lineups, expected: Floats, is_counted: NDArray[np.bool_]) -> Floats:
     """Returns points less those expected, as [place, lineup]. Those taken from a copy cancel in a total."""
     residuals, counts = np.zeros(lineups.bots.shape), is_counted.take(lineups.bots)
     for (a, b), taken in lineups.taken.items():
@@ -138,7 +139,7 @@ def _residuals(lineups: _Lineups, expected: Floats, is_counted: NDArray[np.bool_
     return residuals * np.sqrt(lineups.weight)
 
 
-def _total_by_deal_and_bot(lineups: _Lineups, values: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+def _total_by_deal_and_bot(lineups: Lineups, values: Floats) -> tuple[Ints, Ints, Floats, Floats]:
     """Sums [place, lineup] values for each bot of each deal. Gives deal, bot, weight and total, by deal."""
     keys = (lineups.deal << 32 | lineups.bots).T.ravel()
     order = np.argsort(keys, kind="stable")  # quick on keys that are nearly in order, as these are

@@ -8,7 +8,7 @@ import pytest
 
 from arena.stats.intervals import half_width
 from arena.stats.ratings import Games, fit
-from arena.stats.tally import count_points, scatter_by_deal
+from arena.stats.tally import count_points, merged, scatter_by_deal
 from benchmarks.statistics_check import (
     ALIKE,
     NOISY,
@@ -98,8 +98,8 @@ def test_the_tallies_match_plain_loops_with_copies_ties_and_changing_lineups(sea
                     points[i, j] += 3 / (seats + 1) * result
                     residuals[number, i] += 3 / (seats + 1) * (result - expected[i, j])
 
-    scatter, deals = scatter_by_deal([games], expected)
-    assert count_points([games], 5) == pytest.approx(points)
+    scatter, deals = scatter_by_deal(merged([games]), expected)
+    assert count_points(merged([games]), 5) == pytest.approx(points)
     assert scatter == pytest.approx(residuals.T @ residuals)
     in_company = played.sum(axis=1) > 1
     assert deals.tolist() == played[in_company].sum(axis=0).tolist()
@@ -112,7 +112,9 @@ def test_deals_with_many_bots_and_with_few_are_tallied_alike():
     won = rng.integers(2, size=len(deal))
     residuals = np.zeros((6, 30))
     np.add.at(residuals, (deal[:, None], bots), np.column_stack([won, 1 - won]) - 0.5)
-    scatter, _ = scatter_by_deal([Games(deal, bots, np.column_stack([1 - won, won]))], np.full((30, 30), 0.5))
+    scatter, _ = scatter_by_deal(
+        merged([Games(deal, bots, np.column_stack([1 - won, won]))]), np.full((30, 30), 0.5)
+    )
     assert scatter == pytest.approx(residuals.T @ residuals)
 
 
