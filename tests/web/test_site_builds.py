@@ -2,22 +2,28 @@
 
 import io
 import json
+import re
 import zipfile
+from textwrap import dedent
 
 import pytest
 from playwright.sync_api import expect
 
 from arena.bots.upload import upload_snapshot
-from tests.support import enter, wait_for
-from tests.web.site_support import GOOD_BOT, Contest
+from tests.support import enter, entered, export, wait_for
+from tests.web.site_support import GOOD_BOT, Contest, submit_to_site
+
+
+def with_build(*build, source=GOOD_BOT):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr("main.py", source)
+        files.writestr("bot.toml", f"build = {json.dumps(build)}")
+    return archive.getvalue()
 
 
 def enter_with_build(contest, name, *build):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as files:
-        files.writestr("main.py", GOOD_BOT)
-        files.writestr("bot.toml", f"build = {json.dumps(build)}")
-    return enter(contest.config, upload_snapshot(name, "bot.zip", archive.getvalue()))
+    return enter(contest.config, upload_snapshot(name, "bot.zip", with_build(*build)))
 
 
 def test_others_join_and_the_old_version_plays_on_during_a_slow_build(tmp_path, page):
@@ -54,3 +60,21 @@ def test_a_bot_that_has_lost_a_package_is_left_out_and_the_others_play_on(tmp_pa
         standings = contest.wait_until_played(third=third)
     assert {name: row["faults"] for name, row in standings.items()} == {"random": 0, "second": 0, "third": 0}
     assert "needy is left out" in contest.log() and "No module named 'lost'" in contest.log()
+
+
+@pytest.mark.slow
+def test_an_upload_is_built_once_on_the_way_to_its_first_game(tmp_path):
+    contest = Contest(tmp_path, ["builtin:random"], deals=1)
+    # Each build leaves another stamp, which the bot prints in its check and notes in its games.
+    source = """
+        import sys
+        from arena_bot import run
+        print(stamp := open("stamp").read().strip(), file=sys.stderr, flush=True)
+        run(lambda request: setattr(request, "note", stamp) or request.legal[0])
+    """
+    archive = with_build("sh", "-c", "echo build-$$ > stamp", source=dedent(source))
+    with contest.serving():
+        _, verdict = submit_to_site(contest.url, "bot.zip", archive, contest.token("ant"), None)
+        contest.wait_until_played(ant=entered(contest.config)["ant"])
+    (stamp,) = set(re.findall(r"build-\d+", verdict))
+    assert set(re.findall(r"build-\d+", json.dumps(export(contest.path)))) == {stamp}
