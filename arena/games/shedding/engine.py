@@ -37,6 +37,7 @@ class SheddingGame(Game):
     _conventions = SheddingConventions()
 
     # CPython reads attributes more slowly once an object has 30 of its own, and CrazyEights has 29.
+    # A new one must also be named in `_copy_to`.
     scores: Sequence[int]
     _top: str | None
     _penalty: int
