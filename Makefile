@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PEERS := .venv/peers
 LOWEST := .venv/lowest
-PORTABLE := tests/systems/test_authors_path.py
+RELEASE := .venv/release
+RELEASE_COMMIT := e9501aa
+PORTABLE := tests/systems/test_authors_path.py tests/games tests/bots tests/results tests/test_frozen.py tests/test_config.py tests/test_api.py tests/test_requests.py
 
 .PHONY: demo test test-slow test-windows lint lowest bench programs bytecode
 
@@ -40,9 +42,12 @@ lowest:
 	cp tournaments/demo.toml $(LOWEST)
 	$(LOWEST)/bin/arena tournament $(LOWEST)/demo.toml
 
-bench: .venv/dev-installed $(PEERS)/installed bytecode
+bench: .venv/dev-installed $(PEERS)/installed $(RELEASE)/installed bytecode
 	$(BIN)/python -m benchmarks.speed $(PEERS)/bin/python
 	$(BIN)/python -m benchmarks.learning $(PEERS)/bin/python
+	$(BIN)/python -m benchmarks.release $(RELEASE)/bin/python
+	$(BIN)/python -m benchmarks.bare_loop
+	$(BIN)/python -m benchmarks.settling_check
 
 # The tests drive Chromium, and run the starters on node and four compilers.
 programs:
@@ -63,6 +68,13 @@ bytecode: .venv/installed
 
 .venv/windows/installed: .venv/dev-installed .ci/windows
 	@.ci/windows --set-up
+	@touch $@
+
+$(RELEASE)/installed:
+	$(PYTHON) -m venv $(RELEASE)
+	git archive --prefix source/ $(RELEASE_COMMIT) | tar -x -C $(RELEASE)
+	$(RELEASE)/bin/pip install --quiet --disable-pip-version-check --editable '$(RELEASE)/source[web]' psutil
+	$(RELEASE)/bin/python -m compileall -q $(RELEASE)/source/arena $(RELEASE)/source/protocol/arena_bot
 	@touch $@
 
 $(PEERS)/installed: benchmarks/peers/requirements.txt

@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from benchmarks.runs import RAW_BOT, Run, tournament, write_config
 
-_SMALL_FIELD_DEALS = 600
+SMALL_FIELD_DEALS = 600
 FIELDS = {
     "200 trivial bots, 1 deal": (200, 1, ""),
     "40 bots that import numpy, 20 deals": (40, 20, "import numpy\n"),
@@ -20,20 +20,20 @@ def main(memory: Annotated[int | None, typer.Option(help="As for arena tournamen
     flags = ["--memory", memory] if memory else []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        small = [_games_a_second(tournament(write_config(folder, _SMALL_FIELD_DEALS)))]
+        small = [games_a_second(tournament(write_config(folder, SMALL_FIELD_DEALS)))]
         rows = []
         for title, (bots, deals, imports) in FIELDS.items():
-            run = tournament(_write_field(folder, bots, deals, imports), *flags, watch=True)
+            run = tournament(write_field(folder, bots, deals, imports), *flags, watch=True)
             # The machine's speed drifts, so the small field plays both before and after.
-            small.append(_games_a_second(tournament(write_config(folder, _SMALL_FIELD_DEALS))))
-            rate, beside = _games_a_second(run), sum(small[-2:]) / 2
+            small.append(games_a_second(tournament(write_config(folder, SMALL_FIELD_DEALS))))
+            rate, beside = games_a_second(run), sum(small[-2:]) / 2
             figures = (run.games, run.cost.seconds, rate, beside, run.cost.processes, run.cost.total_mb)
             rows.append([title, f"{rate / beside:.2f}", *(f"{figure:,.0f}" for figure in figures)])
     headings = ["field", "ratio", "games", "seconds", "a second", "four bots", "processes", "peak MB"]
     print(tabulate(rows, headings, disable_numparse=True), "\n")
 
 
-def _write_field(folder: Path, bots: int, deals: int, imports: str) -> Path:
+def write_field(folder: Path, bots: int, deals: int, imports: str) -> Path:
     """Each bot is a file of its own, as in a class, so each is also snapshotted and tried by itself."""
     folder = Path(tempfile.mkdtemp(dir=folder))
     for number in range(bots):
@@ -42,7 +42,7 @@ def _write_field(folder: Path, bots: int, deals: int, imports: str) -> Path:
     return folder / "cup.toml"
 
 
-def _games_a_second(run: Run) -> float:
+def games_a_second(run: Run) -> float:
     return run.games / run.cost.seconds
 
 

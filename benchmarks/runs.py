@@ -38,14 +38,16 @@ class Run(NamedTuple):
         return self.decisions / self.cost.seconds
 
 
-def arena(*arguments: object, cores: int | None = None, watch: bool = False) -> Cost:
+def arena(
+    *arguments: object, cores: int | None = None, watch: bool = False, python: str = sys.executable
+) -> Cost:
     """Watching memory takes some time itself, so it is off unless asked for."""
     allowed = sorted(os.sched_getaffinity(0))[-(cores or 0) :]
     peaks = (0.0, 0.0, 0)
     with tempfile.TemporaryFile() as log:
         began = time.perf_counter()
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "arena", *map(str, arguments)],
+            [python, "-P", "-m", "arena", *map(str, arguments)],
             stdout=log,
             stderr=log,
             preexec_fn=lambda: os.sched_setaffinity(0, allowed),
@@ -87,8 +89,10 @@ def write_config(
     return config
 
 
-def tournament(config: Path, *flags: object, cores: int | None = None, watch: bool = False) -> Run:
-    cost = arena("tournament", config, *flags, cores=cores, watch=watch)
+def tournament(
+    config: Path, *flags: object, cores: int | None = None, watch: bool = False, python: str = sys.executable
+) -> Run:
+    cost = arena("tournament", config, *flags, cores=cores, watch=watch, python=python)
     results = config.with_suffix(".db")
     with open_store(results) as store:
         games = sum(store.count_played(store.numbers(block)) for block in store.blocks)

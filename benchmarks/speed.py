@@ -15,7 +15,7 @@ from tabulate import tabulate
 
 from benchmarks import field
 from benchmarks.loopback_cluster import loopback_cluster
-from benchmarks.runs import Run, arena, tournament, write_config
+from benchmarks.runs import Run, tournament, write_config
 from benchmarks.storing import fill
 
 HERE = Path(__file__).parent
@@ -77,7 +77,7 @@ def print_ratios(
     rows = []
     for top, bottom in pairs:
         ratios = [each[top] / each[bottom] for each in taken]
-        figures = (f"{median(each[name] for each in taken):,.0f}" for name in (top, bottom))
+        figures = (f"{median(each[name] for each in taken):,.1f}" for name in (top, bottom))
         rows.append(
             [top, bottom, f"{median(ratios):.2f}", f"{min(ratios):.2f} to {max(ratios):.2f}", *figures]
         )
@@ -95,11 +95,8 @@ def scale(folder: Path) -> None:
     rows = [describe(tournament(config, watch=True)) for config in (short, long)]
     print(tabulate(rows, ["games", "decisions a second", "peak MB, without bots", "bytes a game"]), "\n")
 
-    million = write_config(folder, deals=1825, bots=40)
-    stored = fill(million, short.with_suffix(".db"))
-    seconds = median(arena("results", million).seconds for _ in range(3))
+    stored = fill(write_config(folder, deals=200, bots=40), short.with_suffix(".db"))
     print(f"The command stores {stored:,.0f} games a second.")
-    print(f"`arena results` takes {seconds:.1f} s on a million games of 40 bots.")
 
 
 def main(peers: str, rounds: int = 3) -> None:

@@ -126,8 +126,14 @@ def _rules(
             yield folder, Access.READ_DIR
     for roots, access in ((readable, Access.READ), (writable, Access.WRITE)):
         for root in roots:
-            for path in runtime.without(root, [other for other in private if other != root]):
+            for path in runtime.without(root, _inside(root, private)):
                 yield path, access
+
+
+def _inside(folder: Path, paths: Sequence[Path]) -> list[Path]:
+    """Lists the paths below a folder. A class has hundreds, and text is many times quicker to compare."""
+    prefix = f"{folder}/"
+    return [path for path in paths if str(path).startswith(prefix)]
 
 
 def _limits(memory_mb: int) -> Iterator[tuple[int, int]]:
