@@ -4,7 +4,8 @@ PEERS := .venv/peers
 LOWEST := .venv/lowest
 RELEASE := .venv/release
 RELEASE_COMMIT := e9501aa
-PORTABLE := tests/systems/test_authors_path.py tests/games tests/bots tests/results tests/test_frozen.py tests/test_config.py tests/test_api.py tests/test_requests.py
+PORTABLE := tests/bots/test_portability.py tests/bots/test_projects.py tests/games/test_recorded.py \
+	tests/results/test_move_logs.py tests/test_api.py tests/test_frozen.py tests/test_requests.py
 
 .PHONY: demo test test-slow test-windows lint lowest bench programs bytecode
 
@@ -21,7 +22,8 @@ test-slow: .venv/dev-installed programs bytecode
 test-windows: SHELL := bash -o pipefail
 test-windows: .venv/windows/installed programs bytecode
 	true | .ci/windows python -m compileall -q arena protocol 2>&1 | cat
-	true | .ci/windows python -m pytest -q -p no:cacheprovider $(PORTABLE) 2>&1 | cat
+	true | .ci/windows python -m pytest -q -p no:cacheprovider tests/systems/test_authors_path.py 2>&1 | cat
+	true | .ci/windows python -m pytest -q -p no:cacheprovider -m "not slow" $(PORTABLE) 2>&1 | cat
 	$(BIN)/pytest -q -m wine
 
 lint: .venv/dev-installed

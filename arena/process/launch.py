@@ -86,7 +86,8 @@ class Process:
     def readable(self, log: bytes) -> str:
         """Decodes a log, and drops the path of its snapshot, which means nothing to the bot's author."""
         folder = f"{self._folder}{os.sep}"
-        return log.decode(errors="replace").replace(f"{folder}.{os.sep}", "").replace(folder, "")
+        text = log.decode(errors="replace").replace("\r\n", "\n")
+        return text.replace(f"{folder}.{os.sep}", "").replace(folder, "")
 
     def kill(self) -> None:
         self._was_killed = self.exit_status() is None
