@@ -13,7 +13,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from arena.bots.names import BUILTIN, stored_name
-from arena.classroom.written_rules import seating, written_rules
+from arena.classroom.written_rules import format_rules, seating, written_rules
 from arena.config import Config
 from arena.errors import BadInput
 from arena.games.bundle import bundle_of
@@ -123,6 +123,7 @@ def _rules(config: Config) -> str:
     facts = [
         f"A table has {terms.seats} seats.",
         *seating(terms),
+        *format_rules(config),
         f"A bot has {limits.move_ms:,} ms for a move, and a bank of {limits.bank_ms:,} ms more in each game.",
         f"It has {limits.start_ms:,} ms to start, and {limits.memory_mb:,} MB of memory.",
         *(f"The option `{each}` is set." for each in _assignments(terms.rules)),

@@ -67,7 +67,7 @@ IMPORT_DOUBTS = {
         "withdraw` gives them 0, and `arena entries --restore NAME@VERSION` lets that bot count.",
     ),
     "not settled": Hold(
-        "The import could not take the hand-in, for a reason that the organiser must settle.",
+        "Your hand-in could not be taken yet, for a reason that only the organiser can settle. Please ask them.",
         "The import could not take their work, for no fault of theirs. Put right what it says, and import "
         "again.",
     ),

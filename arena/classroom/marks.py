@@ -144,7 +144,7 @@ class Scoring:
             evidence = f"{units.points(margin).amount(met.score.mean, margin)} in {games}"
         else:
             (low, high), mean, margin = line.scale, met.share.mean, met.share.margin
-            evidence = f"ahead in {_percent(met.share)} of {games}"
+            evidence = f"ahead in {met.share.mean:.1%} of {games}{_interval(met.share)}"
         if low == high:
             earned = float(mean - low > -ROUNDING)
             doubt = doubt_about(mean - low, margin, self._deals)
@@ -315,5 +315,6 @@ def _part(line: Line, share: float | None, evidence: str, doubt: Doubt | None = 
     return Part(line.label, points, line.points, evidence, doubt)
 
 
-def _percent(share: Share) -> str:
-    return f"{share.mean:.1%}" + ("" if share.margin is None else f" ± {share.margin:.1%}")
+def _interval(share: Share) -> str:
+    low, high = share.interval()
+    return "" if low is None else f" (95% interval {low:.1%} to {high:.1%})"

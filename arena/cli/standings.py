@@ -77,7 +77,8 @@ def _document(standings: "Standings") -> Document:
     rows = [_cells(standings, row) for row in standings.rows]
     figures = [standings.unit.heading, "95% interval", *["score"] * (standings.scores is not None)]
     numbers = [*dict.fromkeys(figures), "games", "wins", "draws", "faults"]
-    columns = ["rank", "bot", *numbers, *["status"] * any(row["status"] for row in rows)]
+    words = [key for key in ("reached", "status") if any(row[key] for row in rows)]
+    columns = ["rank", "bot", *numbers, *words]
     yield from (f"{standings.name}: {standings.variant}, {counted(standings.tally.total, 'game')}", "")
     yield Rows(rows, columns, right_aligned={"rank", *numbers})
     yield from ("", standings.verdict(), *standings.remarks())
@@ -99,12 +100,13 @@ def _heat_in_words(standings: "Standings", heat: Heat) -> str:
 def _cells(standings: "Standings", row: "Row") -> dict[str, object]:
     figure = standings.figure(row)
     return {
-        "rank": row.rank or "-",
+        "rank": standings.shown_rank(row) or "-",
         "bot": row.bot,
         "score": "-" if row.score is None else standings.score_unit.number(row.score),
         standings.unit.heading: str(figure or "-"),
         "95% interval": (figure and figure.interval) or "-",
         **{key: f"{getattr(row, key):,}" for key in ("games", "wins", "draws", "faults")},
+        "reached": standings.reached(row),
         "status": row.status(),
     }
 

@@ -4,14 +4,18 @@ import math
 from collections import Counter
 from itertools import permutations
 
-from arena.formats.history import History, Round, Status, Table
+from arena.formats.history import Format, History, Round, Status, Table
 from arena.formats.pairing import fair_byes, fill_tables, pair_off
 from arena.formats.ties import deals_wanted
 from arena.text import counted
 
 
+def round_count(format_: Format, bots: int) -> int:
+    return format_.rounds or max(math.ceil(math.log2(bots or 1)), 1)
+
+
 def swiss(history: History) -> Round:
-    rounds = history.format.rounds or max(math.ceil(math.log2(len(history.field) or 1)), 1)
+    rounds = round_count(history.format, len(history.field))
     stage = max((table.stage for table in history.tables), default=0)
     wanted = {table: deals.done for table, deals in history.tables.items() if table.stage < stage}
     for table, deals in history.tables.items():

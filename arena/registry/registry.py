@@ -61,6 +61,11 @@ class Deadlines(NamedTuple):
     def closes_for(self, name: str | None) -> datetime | None:
         return self.general and max(self.general, self.extensions.get(name or "", self.general))
 
+    @property
+    def last(self) -> datetime | None:
+        """The time at which the last extension ends."""
+        return self.general and max([self.general, *self.extensions.values()])
+
     def is_open(self, name: str | None, at: datetime | None = None) -> bool:
         closes = self.closes_for(name)
         return closes is None or (at or datetime.now(UTC)) <= closes

@@ -240,6 +240,21 @@ class Standings:
             for heats in self.status.bracket
         ]
 
+    def shown_rank(self, row: Row) -> int | None:
+        """Returns the rank to show people. In a knockout's round, all who began it share rank 1 so far."""
+        is_open = self.status.places.get(row.bot) == 1 and not self.status.conclusion
+        return None if is_open else row.rank
+
+    def reached(self, row: Row) -> str:
+        """Says how far a bot has come in a knockout. It is empty in other formats."""
+        for number, heats in reversed(list(enumerate(self.status.bracket, start=1))):
+            for heat in (each for each in heats if row.bot in each.bots):
+                is_through = row.bot in heat.bots[: heat.through]
+                if not row.set_aside and (is_through or not heat.through):
+                    return "winner" if self.status.conclusion else "still in"
+                return "finalist" if len(heats) == 1 else f"out in round {number}"
+        return ""
+
     def figure(self, row: Row) -> Figure | None:
         """Returns the figure that a row is ranked by."""
         return row.figure(self.ranking.by_score, self.unit)

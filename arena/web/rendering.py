@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import secrets
 from collections.abc import Collection
 from datetime import UTC
 from functools import cache
@@ -50,6 +51,11 @@ def _inline(name: str) -> Markup:
     return Markup(f"<{tag}>{path.read_text(encoding='utf-8')}</{tag}>")
 
 
+def _once() -> Markup:
+    """Returns the hidden field by which site/repeats.py knows a form that is sent again."""
+    return Markup(f'<input type="hidden" name="once" value="{secrets.token_hex(16)}">')
+
+
 def _hash(path: Path) -> str:
     digest = hashlib.sha256(path.read_text(encoding="utf-8").encode()).digest()
     return f"'sha256-{base64.b64encode(digest).decode()}'"
@@ -92,7 +98,7 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals |= {"inline": _inline, "describe_fault": describe_fault}
+    environment.globals |= {"inline": _inline, "once": _once, "describe_fault": describe_fault}
     environment.filters |= {
         "at_move": at_move,
         "counted": counted,

@@ -43,10 +43,6 @@ class Lead(NamedTuple):
     real: bool
     """Whether it holds with 95% confidence, does not rest on one opponent, and is not disputed."""
 
-    @property
-    def behind(self) -> bool:
-        return self.margin is not None and -self.gap > self.margin
-
 
 class Seat(NamedTuple):
     games: int
@@ -73,6 +69,9 @@ class Cell(NamedTuple):
 @dataclass
 class BotSummary:
     row: Row
+    rank: int | None
+    reached: str
+    """How far it has come in a knockout."""
     figure: Figure | None
     unit: Unit
     score: Figure | None
@@ -151,6 +150,8 @@ def _bot(store: Store, standings: Standings, place: int) -> BotSummary:
     forfeited = tally.first_forfeit.get(index)
     return BotSummary(
         row=row,
+        rank=standings.shown_rank(row),
+        reached=standings.reached(row),
         figure=standings.figure(row),
         unit=standings.unit,
         score=None if standings.ranking.by_score else row.figure(True, standings.score_unit),
@@ -175,9 +176,14 @@ def _is_charted(row: Row) -> bool:
 
 
 def _leads(standings: Standings, place: int) -> Iterator[Lead]:
-    """Yields a bot's leads over the rated bots below it, nearest first."""
+    """Yields a bot's leads over the rated bots below it, nearest first.
+
+    Only places that go by the ratings have leads: not a knockout's, nor that of a bot that is set aside.
+    """
+    if standings.status.places or standings.rows[place].elo is None:
+        return
     for below in range(place + 1, len(standings.rows))[:_PLACES_SEARCHED]:
-        if standings.rows[place].elo is not None and (row := standings.rows[below]).elo is not None:
+        if (row := standings.rows[below]).elo is not None and not row.set_aside:
             pair = standings.order[place], standings.order[below]
             is_propped = standings.prop and not standings.prop.ratings.is_ahead(*pair)
             is_doubted = place == 0 and (is_propped or standings.is_disputed)

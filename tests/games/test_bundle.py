@@ -4,7 +4,7 @@ from arena import BadInput
 from arena.config import load_config
 from arena.registry.listing import listed_bots
 from arena.web.practice.house import house_bots_for
-from arena.web.site.contest_rules import rules_page
+from arena.web.site.manual import rules_page
 from tests.support import write, write_config
 
 HOUSE_RULE = '''

@@ -196,7 +196,7 @@ def test_reasons_for_refusing_a_move():
     assert game.why_not("dump 7S") == "you have no other spades to dump"
     assert game.why_not("dump 3H") == "only a 7 can start a dump"
     play(game, "8C")
-    assert game.why_not("play 3H") == "you must name a suit: C, D, H or S"
+    assert game.why_not("play 3H") == "you must name a suit: clubs, diamonds, hearts or spades"
     play(game, "declare D")
     assert game.why_not("dump 7D") == "you cannot dump on a wild"
     assert game.why_not("play 4C") == "4C does not match 8D: you need diamonds, an 8 or a jack"

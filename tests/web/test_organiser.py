@@ -10,7 +10,7 @@ from tests.support import entered, wait_for
 from tests.web.browsers import assert_accessible, in_both_browsers
 from tests.web.site_support import MARKUP, Contest, bearer
 
-ACTIONS = ("add", "token", "withdraw", "retry", "extend", "close", "pause", "resume")
+ACTIONS = ("add", "token", "withdraw", "put-back", "retry", "extend", "close", "pause", "resume")
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 
 
@@ -39,6 +39,8 @@ def sign_in(page, site):
 def press(page, name, button):
     page.locator(f"#entrant-{name} summary").click()
     page.locator(f"#entrant-{name}").get_by_role("button", name=button).click()
+    if button != "Retry":
+        page.get_by_role("button", name=f"Yes, {button}").click()
 
 
 def cookie_for(site, token):

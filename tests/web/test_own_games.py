@@ -8,7 +8,7 @@ from arena.cli.replay import replay
 from arena.cli.report import report
 from arena.errors import GameFailed
 from arena.results.store import open_store
-from arena.web.site.contest_rules import rules_page
+from arena.web.site.manual import rules_page
 from tests.support import arena
 from tests.web.own_games import BARE, DESCRIBED, MOTTO
 from tests.web.report_runs import Player, make_run

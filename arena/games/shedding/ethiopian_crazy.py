@@ -50,7 +50,7 @@ class EthiopianCrazy(SheddingGame):
     default_seats = 2
     phases = ("turn", "declare", "call", "catch")
     _demands: ClassVar = {
-        "declare": "you must name a suit: C, D, H or S",
+        "declare": "you must name a suit: clubs, diamonds, hearts or spades",
         "call": "you have one card left: say crazy, or pass",
         "catch": "a seat with one card left did not say crazy: catch it, or pass",
     }

@@ -8,6 +8,7 @@ A scene is plain data for JSON:
     frames    since the person's last move: `seat`, `words`, `atRandom` and the whole `table`, as in frames.py
     earlier   the words of the frames before those
     question, moves, taps   what the person is asked, the legal moves, and what each tap does
+    suits     for each legal move, the letter of the suit that it names, or None
     ranks, scores, ending   once the game is over
 """
 
@@ -107,6 +108,7 @@ class PracticeMatch(Match):
         return scene | {
             "question": printable(self._presenter.conventions.question(game.phase)),
             "moves": list(map(printable, game.legal)),
+            "suits": self._presenter.named_suits(),
             "taps": self._presenter.taps(),
         }
 

@@ -1,6 +1,7 @@
 """The page for practice, and what it posts to. A cookie holds the key of the browser's one game."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from http import HTTPStatus
 
 from starlette.requests import Request
@@ -10,6 +11,7 @@ from starlette.routing import Route
 from arena.errors import BadInput
 from arena.web.practice.room import Room, RoomIsFull
 from arena.web.site.guards import Cookie, read_form, see_other
+from arena.web.site.repeats import SentForms
 
 _FORM_BYTES = 16_384
 _MOST_DIGITS = 9
@@ -18,17 +20,18 @@ _COOKIE = Cookie("-play", "/play")
 
 def practice_routes(room: Room, page: Callable[..., Awaitable[Response]]) -> list[Route]:
     """Returns the routes. `page` renders a page, as the function in site/context.py does."""
+    started = SentForms[str]()
 
     async def show(request: Request, status: int = HTTPStatus.OK, refusal: str = "") -> Response:
         scene = room.scene(_COOKIE.read(request))
         return await page(request, "play", status, room=room, scene=scene, refusal=refusal)
 
     async def start(request: Request) -> Response:
-        opponents = (await read_form(request, _FORM_BYTES)).get("opponents", "")
-        if opponents not in room.opponents:
+        form = await read_form(request, _FORM_BYTES)
+        if (opponents := form.get("opponents", "")) not in room.opponents:
             return await show(request, HTTPStatus.BAD_REQUEST, "Choose one of the opponents.")
         try:
-            key = await room.start(opponents, in_place_of=_COOKIE.read(request))
+            key = await started.once("/play", form, partial(room.start, opponents, _COOKIE.read(request)))
         except RoomIsFull:
             refusal = f"All {room.limits.games} practice tables are taken. Try again in a minute or two."
             return await show(request, HTTPStatus.TOO_MANY_REQUESTS, refusal)

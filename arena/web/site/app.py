@@ -25,7 +25,7 @@ def make_app(site: Site, warn: Warn) -> ASGIApp:
         if path.startswith("/api/") or path.endswith(".json"):
             return JSONResponse({"error": message}, status)
         # This page reads no file, since that may be what has just failed.
-        words = {"heading": "Something went wrong", "message": message}
+        words = {"heading": "Something went wrong", "error": HTTPException(status, message)}
         html = render("site/error.html", contest=site.config.name, path=path, me=None, **words)
         return HTMLResponse(html, status)
 
@@ -52,10 +52,13 @@ async def _refused(request: Request, refusal: Exception) -> Response:
     status, path = HTTPStatus(refusal.status_code), request.scope["path"]
     if path.startswith("/api/"):
         return JSONResponse({"error": refusal.detail}, status, refusal.headers)
-    if path in ("/submit", "/sign-in", "/source") and status != HTTPStatus.METHOD_NOT_ALLOWED:
+    is_of_submit_page = path in ("/submit", "/sign-in", "/source") and status != HTTPStatus.METHOD_NOT_ALLOWED
+    if is_of_submit_page or isinstance(refusal, entrants.SignedOut):
         return await entrants.submit_page(request, refusal)
-    message = "There is no such page." if refusal.detail == status.phrase else refusal.detail
-    return await page(request, "error", status, refusal.headers, heading=status.phrase, message=message)
+    heading = "Nothing was done" if request.method == "POST" else status.phrase
+    if refusal.detail == status.phrase:
+        refusal.detail = "There is no such page."
+    return await page(request, "error", status, refusal.headers, heading=heading, error=refusal)
 
 
 async def _abandoned(request: Request, error: Exception) -> Response:

@@ -98,7 +98,8 @@ async def bot(request: Request) -> Response:
 
 async def faults(request: Request) -> Response:
     """Shows the entrant a version's faults. It takes no name, so that nobody can ask for another's."""
-    site, query, name = site_of(request), request.query_params, (await signed_in(request)).entrant.name
+    site, query = site_of(request), request.query_params
+    name = (await signed_in(request, f"/faults?{query}")).entrant.name
     board, version = site.updater.board, query.get("version", "")
     start = game_number(query.get("from", "0"))
 

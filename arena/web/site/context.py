@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from datetime import datetime
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 import trio
@@ -91,11 +92,33 @@ async def visitor(request: Request) -> Entrant | None:
     return holder.entrant if holder else None
 
 
+class Submissions(NamedTuple):
+    """Whether and until when a visitor can submit. The macro `submissions` in pieces.html words it."""
+
+    are_open: bool
+    closes: datetime | None
+    has_begun: bool
+    """Whether a Swiss or a knockout has begun, which no bot can join."""
+    is_final: bool
+    extended_until: datetime | None
+    """The end of the last extension, while that is still to come."""
+
+
 async def about_visitor(request: Request) -> dict[str, Any]:
     """Returns what any page may show that differs from one visitor to another."""
-    entrant, deadlines = await visitor(request), site_of(request).run.deadlines
-    name = entrant.name if entrant else None
-    return {"me": name, "closes": deadlines.closes_for(name), "closed": not deadlines.is_open(name)}
+    site, entrant = site_of(request), await visitor(request)
+    name, deadlines = entrant.name if entrant else None, site.run.deadlines
+    has_begun, is_final = site.updater.board.has_fixed_field(), bool(site.config.qualifiers)
+    takes_entries = not (has_begun or is_final)
+    is_extended = takes_entries and deadlines.last != deadlines.general and not deadlines.is_closed()
+    submissions = Submissions(
+        are_open=takes_entries and deadlines.is_open(name),
+        closes=deadlines.closes_for(name),
+        has_begun=has_begun,
+        is_final=is_final,
+        extended_until=deadlines.last if is_extended else None,
+    )
+    return {"me": name, "submissions": submissions}
 
 
 async def page(

@@ -1,5 +1,6 @@
 """The routes that need a token: the forms for a browser, and /api for `arena submit`."""
 
+import re
 from functools import partial
 from http import HTTPStatus
 from typing import NamedTuple
@@ -43,6 +44,14 @@ class Sender(NamedTuple):
     """The hash of the token that they have shown."""
 
 
+class SignedOut(HTTPException):
+    """Is answered with the sign-in form, which then leads to `next_page`."""
+
+    def __init__(self, next_page: str) -> None:
+        super().__init__(HTTPStatus.FORBIDDEN, "Sign in with your token first.")
+        self.next_page = next_page
+
+
 async def submit_page(request: Request, refusal: HTTPException | None = None) -> Response:
     """Shows the forms, with `refusal` of the one just sent, and any `obstacle` to the next upload."""
     site, entrant, obstacle = site_of(request), await visitor(request), None
@@ -58,6 +67,7 @@ async def submit_page(request: Request, refusal: HTTPException | None = None) ->
         refusal.status_code if refusal else HTTPStatus.OK,
         refusal.headers if refusal else None,
         refusal=refusal,
+        next_page=refusal.next_page if isinstance(refusal, SignedOut) else _next_page(request),
         was_upload=(request.method, request.scope["path"]) == ("POST", "/submit"),
         obstacle=obstacle,
         board=board,
@@ -68,8 +78,14 @@ async def submit_page(request: Request, refusal: HTTPException | None = None) ->
     )
 
 
+def _next_page(request: Request) -> str:
+    """Returns the page to go to after signing in, which is never one of another site."""
+    address = request.query_params.get("next", "")
+    return address if re.fullmatch(r"/\w\S*", address) else "/submit"
+
+
 async def sign_in(request: Request) -> Response:
-    form, response = await read_form(request), see_other("/submit")
+    form, response = await read_form(request), see_other(_next_page(request))
     with refusing(HTTPStatus.BAD_REQUEST):
         token = token_in(form.get("token", ""))
     if not await begin_session(request, ENTRANT_COOKIE, token, response):
@@ -78,7 +94,7 @@ async def sign_in(request: Request) -> Response:
 
 
 async def upload_by_form(request: Request) -> Response:
-    uploads, sender = site_of(request).uploads, await _form_sender(request)
+    uploads, sender = site_of(request).uploads, await _form_sender(request, "/submit")
     await uploads.check_may_upload(sender.entrant)
     body = limited(request, MAX_UPLOAD_BYTES + FORM_BYTES, _TOO_LARGE)
     with uploads.receiving(sender.entrant):
@@ -94,14 +110,15 @@ async def upload_by_form(request: Request) -> Response:
 
 
 async def go_back(request: Request) -> Response:
-    sender = await _form_sender(request)
+    name = request.query_params.get("name")
+    sender = await _form_sender(request, bot_link(name) if name else "/submit")
     await site_of(request).uploads.go_back(*sender, request.query_params.get("version", ""))
     return see_other(bot_link(sender.entrant.name))
 
 
 async def source(request: Request) -> Response:
     """Sends the entrant their own bot. It takes no name, so that nobody can ask for another's."""
-    entrant = (await signed_in(request)).entrant
+    entrant = (await signed_in(request, "/submit")).entrant
     if not entrant.versions:
         raise HTTPException(HTTPStatus.NOT_FOUND, "You have no bot in the contest.")
     version = entrant.versions[0].version
@@ -133,16 +150,17 @@ async def receipt(request: Request) -> Response:
     raise HTTPException(HTTPStatus.GONE, message)
 
 
-async def signed_in(request: Request) -> Sender:
+async def signed_in(request: Request, next_page: str) -> Sender:
+    """Returns who is signed in, or else asks them to sign in and go on to `next_page`."""
     holder = await session_holder(request, ENTRANT_COOKIE)
     if not (holder and holder.entrant):
-        raise HTTPException(HTTPStatus.FORBIDDEN, "Sign in with your token first.")
+        raise SignedOut(next_page)
     return Sender(holder.entrant, holder.token)
 
 
-async def _form_sender(request: Request) -> Sender:
+async def _form_sender(request: Request, next_page: str) -> Sender:
     """Returns who is signed in, unless the form was for another. All tabs of a browser share one sign-in."""
-    sender = await signed_in(request)
+    sender = await signed_in(request, next_page)
     own = sender.entrant.name
     if (name := request.query_params.get("name", own)) not in (own, *sender.entrant.former_names):
         message = f"That form was for {shortened(name)}, but this browser has since signed in as {own}."

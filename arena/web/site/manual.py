@@ -10,8 +10,10 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from arena.classroom.written_rules import reworded, written_rules
 from arena.games.bundle import bundle_of
 from arena.games.registry import BUILT_IN
+from arena.referee.data import Terms
 from arena.shipped import ROOT, STARTERS, house_bots
 
 PAGES = {name: bundle_of(game).rules_page for name, game in BUILT_IN.items()}
@@ -39,7 +41,11 @@ def examples() -> dict[str, Path]:
 @cache
 def page(name: str) -> Page:
     heading, _, text = (ROOT / PAGES[name]).read_text(encoding="utf-8").partition("\n")
-    return from_markdown(heading.removeprefix("# "), text, posixpath.dirname(PAGES[name]))
+    return from_markdown(heading.removeprefix("# "), reworded(text, {}), posixpath.dirname(PAGES[name]))
+
+
+def rules_page(terms: Terms) -> Page:
+    return from_markdown(*written_rules(terms), "docs")
 
 
 def from_markdown(title: str, text: str, folder: str) -> Page:

@@ -8,7 +8,6 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 import trio
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -17,6 +16,7 @@ from arena.bots.names import clean_name
 from arena.checks.tracebacks import FaultText, describe_fault
 from arena.errors import BadInput
 from arena.registry.records import Upload
+from arena.registry.registry import Arrival
 from arena.registry.status import Status
 from arena.registry.tokens import issue_tokens, token_holders
 from arena.results.standings import Row
@@ -32,12 +32,14 @@ from arena.web.site.context import (
     site_of,
 )
 from arena.web.site.guards import read_form, see_other
+from arena.web.site.repeats import SentForms
 from arena.web.site.scoreboard import Scoreboard
 
 _PATH = "/organiser"
 _FORM_BYTES = 1 << 20
 _KEPT_ANSWERS = 20
 _GIST_LENGTH = 160
+_WRONG_TOKEN = "That is not the organiser's token, or it has been replaced."
 
 _Form = Mapping[str, str]
 
@@ -50,6 +52,8 @@ class _Answer(NamedTuple):
     time: datetime | None = None
     """A time to show after the words."""
     tokens: Mapping[str, str] = {}
+    withdrawn: str = ""
+    """The name of a bot that can be put back."""
 
 
 class _Failure(NamedTuple):
@@ -70,12 +74,14 @@ class _Line(NamedTuple):
 
 # A form redirects to a page that names its answer by a key, so that reloading the page repeats nothing.
 _answers: dict[str, _Answer] = {}
+_sent = SentForms[_Answer]()
 
 
 async def overview(request: Request) -> Response:
     site = site_of(request)
     if not await session_holder(request, ORGANISER_COOKIE):
-        return await page(request, "organiser_sign_in", was_wrong="wrong" in request.query_params)
+        refusal = _WRONG_TOKEN if "wrong" in request.query_params else ""
+        return await page(request, "organiser_sign_in", refusal=refusal)
     config, board, progress = site.config, site.updater.board, site.run.progress
     if is_paused := (await trio.to_thread.run_sync(site.registry.state)).paused:
         progress = progress._replace(state="paused", seconds_left=None)  # The games take a moment to stop.
@@ -89,6 +95,7 @@ async def overview(request: Request) -> Response:
         is_paused=is_paused,
         deadlines=site.run.deadlines,
         can_close=not (config.closes or config.qualifiers or site.run.deadlines.is_closed()),
+        has_stages=config.format.has_stages,
         now=datetime.now(UTC),
     )
 
@@ -139,10 +146,12 @@ async def sign_in(request: Request) -> Response:
 
 async def act(action: Callable[[Site, _Form], _Answer], request: Request) -> Response:
     if not await session_holder(request, ORGANISER_COOKIE):
-        raise HTTPException(HTTPStatus.FORBIDDEN, f"Nothing was done. Sign in at {_PATH} first.")
+        refusal = "Nothing was done, as you were signed out."
+        return await page(request, "organiser_sign_in", HTTPStatus.FORBIDDEN, refusal=refusal)
     form = await read_form(request, _FORM_BYTES)
+    do_it = partial(trio.to_thread.run_sync, action, site_of(request), form)
     try:
-        answer = await trio.to_thread.run_sync(action, site_of(request), form)
+        answer = await _sent.once(request.scope["path"], form, do_it)
     except BadInput as error:
         answer = _Answer(f"Nothing was done: {error}", is_refusal=True)
     _answers[key := secrets.token_hex(16)] = answer
@@ -167,7 +176,17 @@ def _replace_token(site: Site, form: _Form) -> _Answer:
 
 def _withdraw(site: Site, form: _Form) -> _Answer:
     name = site.registry.withdraw(form.get("name", "")).name
-    return _Answer(f"Withdrew {name}. Its versions are kept.")
+    return _Answer(f"Withdrew {name}. Its versions are kept.", withdrawn=name)
+
+
+def _put_back(site: Site, form: _Form) -> _Answer:
+    name = clean_name(form.get("name", ""))
+    entrant = site.registry.find(name)
+    if not (entrant and entrant.withdrawn and entrant.versions):
+        raise BadInput(f"{name} is not withdrawn.")
+    version = entrant.versions[0].version
+    site.registry.restore(name, version, Arrival())
+    return _Answer(f"{name} is back in the contest, at version {version}.")
 
 
 def _retry(site: Site, form: _Form) -> _Answer:
@@ -207,7 +226,7 @@ def _close(site: Site, form: _Form) -> _Answer:
 
 def _pause(site: Site, form: _Form) -> _Answer:
     site.run.set_paused(True)
-    return _Answer("Play is paused until you resume it. Uploads are still taken.")
+    return _Answer("Play is paused until you resume it. That moves no deadline.")
 
 
 def _resume(site: Site, form: _Form) -> _Answer:
@@ -219,6 +238,7 @@ _ACTIONS = {
     "add": _add_entrants,
     "token": _replace_token,
     "withdraw": _withdraw,
+    "put-back": _put_back,
     "retry": _retry,
     "extend": _extend,
     "close": _close,
@@ -230,4 +250,6 @@ ROUTES = [
     Route(f"{_PATH}/sign-in", sign_in, methods=["POST"]),
     Route(f"{_PATH}/sign-out", partial(end_session, ORGANISER_COOKIE, _PATH), methods=["POST"]),
     *(Route(f"{_PATH}/{name}", partial(act, action), methods=["POST"]) for name, action in _ACTIONS.items()),
+    # A refused form leaves its address in the browser, where it may be loaded again.
+    *(Route(f"{_PATH}/{name}", lambda request: see_other(_PATH)) for name in _ACTIONS),
 ]

@@ -12,12 +12,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from arena.classroom.written_rules import seating
+from arena.classroom.written_rules import format_rules, seating
 from arena.results.store import Store, StoredGame
 from arena.shipped import starter_files
 from arena.text import shortened
 from arena.web.frames import frames_for_author
-from arena.web.site import contest_rules, manual
+from arena.web.site import manual
 from arena.web.site.context import about_visitor, page, site_of, visitor
 
 _MOST_DIGITS = 18
@@ -57,14 +57,23 @@ async def game(request: Request) -> Response:
 
 async def rules(request: Request) -> Response:
     site = site_of(request)
-    config, most_deals = site.config, site.updater.board.most_deals()
-    deals = {"deals": config.deals, "most_deals": most_deals, "schedule": config.format.schedule}
-    doc = contest_rules.rules_page(config.terms)
-    return await page(request, "rules", doc=doc, seating=seating(config.terms), **deals)
+    config, board = site.config, site.updater.board
+    bots = len(board.summary.bots) if board.summary and board.has_fixed_field() else None
+    return await page(
+        request,
+        "rules",
+        doc=manual.rules_page(config.terms),
+        sentences=[*format_rules(config, bots), *seating(config.terms)],
+        deals=config.deals,
+        most_deals=board.most_deals(),
+        schedule=config.format.schedule,
+    )
 
 
 async def doc(request: Request) -> Response:
     name = request.path_params["name"]
+    if name == site_of(request).config.terms.variant:  # The manual's page has the default options.
+        return await rules(request)
     if name not in manual.PAGES:
         raise HTTPException(HTTPStatus.NOT_FOUND)
     return await page(request, "doc", doc=manual.page(name), examples=manual.examples())

@@ -1,5 +1,6 @@
 """Takes entrants' uploads, limits their rate, and has them checked and entered in turn."""
 
+import hashlib
 import math
 import time
 from collections import defaultdict, deque
@@ -43,6 +44,11 @@ class _Traffic:
     unfinished: int = 0
     waiting: deque[Upload] = field(default_factory=deque)
     turn: trio.Lock = field(default_factory=trio.Lock)
+    """It is held during a check."""
+    taking: trio.Lock = field(default_factory=trio.Lock)
+    """It is held while an upload is stored, so that a second sending finds the first."""
+    newest: Upload | None = None
+    newest_digest: bytes = b""
 
 
 class TooLate(HTTPException):
@@ -122,13 +128,27 @@ class UploadQueue:
             traffic.unfinished -= 1
 
     async def submit(self, entrant: Entrant, token: str, filename: str, content: bytes) -> Upload:
+        """Stores and queues an upload. If the same file has just been sent, it returns that one."""
         upload = Upload(entrant=entrant.id, token=token, sent_as=filename, received=datetime.now(UTC))
-        await trio.to_thread.run_sync(save_upload, self._registry, upload, content)
-        self._queue(upload)
+        traffic, digest = self._traffic[entrant.id], hashlib.sha256(content).digest()
+        async with traffic.taking:
+            last = traffic.newest if digest == traffic.newest_digest else None
+            if last and not last.has_verdict and (last.token, last.sent_as) == (token, filename):
+                return last
+            await trio.to_thread.run_sync(save_upload, self._registry, upload, content)
+            traffic.newest, traffic.newest_digest = upload, digest
+            self._queue(upload)
         return upload
 
     async def go_back(self, entrant: Entrant, token: str, version: str) -> None:
         """Enters one of the entrant's earlier versions again. It counts as an upload, but needs no check."""
+        async with self._traffic[entrant.id].taking:
+            entry = (await trio.to_thread.run_sync(self._registry.find_by_id, entrant.id)).entry
+            # If that version is entered and nothing may replace it, the form was sent twice.
+            if not entry or entry.version != version or self._traffic[entrant.id].unfinished:
+                await self._restore(entrant, token, version)
+
+    async def _restore(self, entrant: Entrant, token: str, version: str) -> None:
         await self.check_may_upload(entrant)
         if self._traffic[entrant.id].unfinished:
             message = "Wait for the verdict on your last upload, which may replace your bot."

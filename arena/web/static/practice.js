@@ -21,6 +21,7 @@
     names = scene.bots.map((name, seat) => (hasCopies(name) ? `${name} (${seat})` : name));
     part("log").replaceChildren(...scene.earlier.map((words) => element("li", "", tell(words))).reverse());
     part("now").replaceChildren();
+    practice.style.setProperty("--seats", names.length);
     position = -1;
     show(unfold && !matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : scene.frames.length - 1, before);
   }
@@ -43,13 +44,14 @@
     if (before && frame.seat !== null) animateMove(part("felt"), before, frame.table, PERSON, frame, 300);
     part("now").scrollTop = part("now").scrollHeight;
     timer = isLast ? null : setTimeout(() => show(position + 1, frame.table), FRAME_MS);
-    if (!isLast) offer("The bots are playing.", [button(["Skip"], () => show(scene.frames.length - 1))]);
+    part("skip").hidden = isLast;
+    if (!isLast) offer("The bots are playing.", []);
     else if (scene.ended) offer(scene.ended, [again()]);
     else if (scene.ranks) offer([...tell(scene.ending).childNodes], [again()]);
     else ask();
     // Never the button for a new game, which a key that was meant to skip would press.
-    const next = scene.moves?.length || !isLast ? practice.querySelector('.spot[tabindex="0"], .card.playable.tappable') ?? controls().at(-1) : null;
-    if (hadFocus) (next ?? part("prompt")).focus({ preventScroll: true });
+    const move = scene.moves?.length ? practice.querySelector('.spot[tabindex="0"], .card.playable.tappable') ?? controls().at(-1) : null;
+    if (hadFocus) (isLast ? move ?? part("prompt") : part("skip")).focus({ preventScroll: true });
   }
 
   function offer(prompt, buttons, isRefusal = false) {
@@ -62,8 +64,13 @@
   function button(label, action) {
     const made = element("button", "", ...label);
     made.type = "button";
-    made.addEventListener("click", action);
+    onTap(made, action);
     return made;
+  }
+
+  /** The second click of a double click is ignored, as it falls on whatever has taken the first one's place. */
+  function onTap(target, action) {
+    target.addEventListener("click", (event) => event.detail < 2 && action());
   }
 
   function again() {
@@ -75,7 +82,9 @@
     const verb = `${scene.moves[0].split(" ")[0]} `;
     const cut = moves.length > 8 && scene.moves.every((move) => move.startsWith(verb)) ? verb.length : 0;
     return moves.map((move) => {
-      const made = button(drawWords(scene.moves[move].slice(cut), names), () => send(move));
+      const suit = scene.suits[move];
+      const label = suit ? [element("span", `chip suit-${suit}`, art(suit)), ` ${SUIT_NAMES[suit]}`] : drawWords(scene.moves[move].slice(cut), names);
+      const made = button(label, () => send(move));
       made.dataset.move = scene.moves[move];
       return made;
     });
@@ -93,8 +102,7 @@
         target.setAttribute("aria-label", tap.place < 0 ? pile : `${pile}, slot ${tap.place}`);
       }
       target.tabIndex = "spot" in tap ? -1 : 0;
-      // The second click of a double click would fall on whatever has taken this one's place.
-      target.addEventListener("click", (event) => event.detail < 2 && tapped(tap));
+      onTap(target, () => tapped(tap));
     }
     const first = spotAt(lastSpot) ?? part("felt").querySelector(".spot.playable") ?? spotAt(0);
     if (first) enterBoardAt(first);
@@ -158,7 +166,7 @@
   }
 
   function controls() {
-    return [...practice.querySelectorAll(".seat .tappable"), ...practice.querySelectorAll(".middle .tappable, #practice-moves button")];
+    return [...practice.querySelectorAll(".seat .tappable"), ...practice.querySelectorAll(".middle .tappable, #practice-moves button, #practice-skip:not([hidden])")];
   }
 
   addEventListener("keydown", (event) => {
@@ -177,6 +185,7 @@
     } else return;
     event.preventDefault();
   });
+  onTap(part("skip"), () => show(scene.frames.length - 1));
   part("felt").addEventListener("focusin", ({ target }) => {
     if (!target.matches(".spot")) return;
     lastSpot = target.dataset.spot;

@@ -6,6 +6,7 @@
 (() => {
   const REFRESH_MS = document.getElementById("uploads") ? 1000 : 2000;
   const PATIENCE_MS = 15000;
+  const SETTLING_MS = 400;
   const parts = [...document.querySelectorAll("[data-live]")];
   const clock = new Intl.DateTimeFormat(undefined, {
     year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
@@ -64,6 +65,20 @@
     });
   }
 
+  /** A control that `change` moves takes no tap for a moment, since the finger was aimed at something else. */
+  function guardingTaps(change) {
+    const controls = () => [...document.querySelectorAll("main :is(a, button, summary)")];
+    const placeOf = (control) => {
+      const { x, y } = control.getBoundingClientRect();
+      return `${Math.round(x)} ${Math.round(y)}`;
+    };
+    const places = new Map(controls().map((control) => [control, placeOf(control)]));
+    change();
+    for (const control of controls().filter((each) => places.get(each) !== placeOf(each))) {
+      control.animate({ pointerEvents: ["none", "none"] }, SETTLING_MS);
+    }
+  }
+
   function holdsSelection(part) {
     const selection = getSelection();
     return !selection.isCollapsed && selection.getRangeAt(0).intersectsNode(part);
@@ -90,7 +105,7 @@
     }
     const focused = document.activeElement;
     const free = parts.filter((part) => !holdsSelection(part));
-    for (const part of free) patch(part, latest.getElementById(part.id));
+    guardingTaps(() => free.forEach((part) => patch(part, latest.getElementById(part.id))));
     if (focused !== document.activeElement) focused.focus({ preventScroll: true });
     return free.length < parts.length ? "Updates are paused while text is selected." : "";
   }
@@ -106,6 +121,9 @@
 
   showLocalTimes(document);
   if (parts.length) setTimeout(keepUpdating, REFRESH_MS);
+
+  // The second click of a double click would send a form again, or press a button of the next page.
+  addEventListener("click", (event) => event.detail > 1 && event.target.closest("form button") && event.preventDefault());
 
   // The field has no zone of its own, so the form says how far the reader's is from UTC on that day.
   for (const input of document.querySelectorAll("input[type=datetime-local]")) {
