@@ -67,7 +67,7 @@ IMPORT_DOUBTS = {
         "withdraw` gives them 0, and `arena entries --restore NAME@VERSION` lets that bot count.",
     ),
     "not settled": Hold(
-        "Your hand-in could not be taken yet, for a reason that only the organiser can settle. Please ask them.",
+        "Your hand-in could not be taken yet, for a reason that the organiser must settle. Ask them.",
         "The import could not take their work, for no fault of theirs. Put right what it says, and import "
         "again.",
     ),

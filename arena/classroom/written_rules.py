@@ -29,7 +29,9 @@ _ONE_HAND = {
     "end": "after one hand",
 }
 _BY_MATCH = {
-    "colour-or-suit": {"match": "**colour or suit** of `top`. On `KH` any red card will do, and `KS` will not."},
+    "colour-or-suit": {
+        "match": "**colour or suit** of `top`. On `KH` any red card will do, and `KS` will not."
+    },
     "rank-or-suit": {
         "match": "**rank or suit** of `top`. On `KH` any heart or king will do.",
         "after-2C": "club, any 2",
@@ -97,24 +99,24 @@ def format_rules(config: Config, bots: int | None = None) -> Iterator[str]:
         yield f"This is a round robin: every bot meets every other, for {deals} at each table."
     elif format_.schedule == "race":
         yield (
-            f"This is a race for {counted(format_.places, 'place')} at the top. Bots play on for as long as one "
-            f"of those is in doubt for them, up to {deals} at a table. Lower places are only rough."
+            f"This is a race for {counted(format_.places, 'place')} at the top. Bots play on while one of "
+            f"those is in doubt for them, up to {deals} at a table. Lower places are only rough."
         )
     elif format_.schedule == "swiss":
         rounds = "as many rounds as it takes to halve the field down to one bot"
         if format_.rounds or bots:
             rounds = counted(round_count(format_, bots or 0), "round")
         yield (
-            f"This is a Swiss of {rounds}. After the first round, bots that are near in the standings share a "
-            f"table, and rematches are avoided. Each table plays {deals}. A bye gives no points."
+            f"This is a Swiss of {rounds}. After the first round, bots that are near in the standings share "
+            f"a table, and rematches are avoided. Each table plays {deals}. A bye gives no points."
         )
         yield f"A table that is tied for first place {more_deals}. After that, the tie stands."
     else:
         merit = "mean score" if by_score else "how often each bot finished ahead of another"
         yield (
-            f"This is a knockout. In each round a table plays {deals}, and its better half goes on, by {merit}. "
-            "The best seeds get any byes. Those who go out in the same round share a place, and the last table "
-            "plays for all of its places."
+            f"This is a knockout. In each round a table plays {deals}, and its better half goes on, by "
+            f"{merit}. The best seeds get any byes. Those who go out in the same round share a place, and "
+            "the last table plays for all of its places."
         )
         yield f"A table with a tie that matters {more_deals}. After that, the better seed goes first."
     if format_.has_stages:

@@ -29,6 +29,10 @@ class Conventions:
         """Says why a finished game ended, and what its scores count."""
         return []
 
+    def named_suit(self, move: str) -> str | None:
+        """Returns the letter of the suit that a move names, if it names one."""
+        return None
+
     def is_deal(self, event: Sequence[Any]) -> bool:
         """Tells whether the event starts a new hand."""
         return False

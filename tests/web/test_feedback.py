@@ -4,13 +4,16 @@ import csv
 import json
 import re
 from collections import Counter
+from textwrap import dedent
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from arena.bots.upload import upload_snapshot
 from arena.config import load_config
-from tests.support import arena, enter, export, record_class, student, write, write_config
+from arena.registry.records import HandIn
+from tests.support import FIRST_MOVE_BOT, arena, enter, export, record_class, student, write, write_config
 
 SEED = 918273645546372819
 STEADY, FLAKY, BROKEN = 'student01, "二"', "../छात्र/02.", "=طالب <b>03"
@@ -153,6 +156,28 @@ def test_the_pages_in_a_browser_with_no_network(config, pages, page, browser_nam
     # Firefox tells of no request for the files themselves.
     opened = [] if browser_name == "firefox" else [pages[name].as_uri() for name in (FLAKY, BROKEN, REFUSED)]
     assert [url for url in requests if not url.startswith("data:")] == opened
+
+
+@pytest.mark.slow
+def test_on_a_phone_a_result_has_a_whole_line_and_its_share_stays_within_bounds(tmp_path, page):
+    rubric = {"beat": [{"bot": "random", "share": 0.6, "points": 30}]}
+    path = write_config(tmp_path, ["builtin:random", "builtin:greedy"], deals=5, grading=rubric)
+    enter(load_config(path), upload_snapshot("ant", "bot.py", dedent(FIRST_MOVE_BOT).encode()))
+    unsettled = student("bee")
+    unsettled = replace(unsettled, hand_in=HandIn(refusal="Name this one in a roster.", doubt="not settled"))
+    record_class(load_config(path), [student("ant"), unsettled])
+    arena("tournament", path)
+    arena("feedback", path, "--output", tmp_path / "pages")
+    ant, bee = sorted((tmp_path / "pages").iterdir())
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(ant.as_uri())
+    result = page.locator("#mark td.words")
+    assert result.bounding_box()["width"] > 300
+    mean, low, high = re.search(r"in (\S+)% of 10 games .*l (\S+)% to (\S+)%", result.inner_text()).groups()
+    assert 0 <= float(low) < float(mean) <= float(high) == 100
+    page.goto(bee.as_uri())
+    expect(page.locator("main")).to_contain_text("the organiser must settle")
+    expect(page.locator("main")).not_to_contain_text("roster")
 
 
 def test_a_moodle_students_page_has_the_name_that_moodle_hands_out_by(pages):

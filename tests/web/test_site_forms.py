@@ -140,7 +140,9 @@ def test_a_swiss_that_has_begun_asks_for_no_bots_and_shows_its_own_rules(tmp_pat
             page.goto(site.url + path)
             expect(page.locator("main")).to_contain_text("Play has begun, so submissions are closed")
             expect(page.locator("main")).not_to_contain_text("Submit a bot")
-        expect(page.locator("main")).to_contain_text(re.compile("Swiss of 1 round.*tied.*passes 7,", re.DOTALL))
+        expect(page.locator("main")).to_contain_text(
+            re.compile("Swiss of 1 round.*tied.*passes 7,", re.DOTALL)
+        )
 
 
 def test_a_knockout_that_waits_for_an_extension_says_when_it_begins(tmp_path, page):

@@ -57,6 +57,9 @@ class SheddingConventions(Conventions):
     def ending(self, game: Any, names: Sequence[str]) -> list[str]:
         return list(game.ending(names))
 
+    def named_suit(self, move: str) -> str | None:
+        return suit if (suit := move.removeprefix("declare ")) in SUIT_NAMES else None
+
     def is_deal(self, event: Sequence[Any]) -> bool:
         return bool(event and event[0] == "deal")
 

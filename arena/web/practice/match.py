@@ -108,7 +108,7 @@ class PracticeMatch(Match):
         return scene | {
             "question": printable(self._presenter.conventions.question(game.phase)),
             "moves": list(map(printable, game.legal)),
-            "suits": self._presenter.named_suits(),
+            "suits": list(map(self._presenter.conventions.named_suit, game.legal)),
             "taps": self._presenter.taps(),
         }
 

@@ -7,7 +7,6 @@ from typing import Any
 from arena.games.boards import moves_naming
 from arena.games.description import Layout, Pile
 from arena.games.presenter import Presenter, sees
-from arena.games.shedding.wording import SUIT_NAMES
 from arena.text import printable
 
 PERSON = 0
@@ -28,11 +27,6 @@ class SeatPresenter(Presenter):
     def taps(self) -> list[dict[str, Any]]:
         """Lists all that the person can tap on their turn, each with its legal moves or why it has none."""
         return [*self._card_taps(), *self._board_taps()]
-
-    def named_suits(self) -> list[str | None]:
-        """Returns, for each legal move, the suit that it names, if it does."""
-        named = (move.removeprefix("declare ") for move in self.game.legal)
-        return [each if self.conventions.is_shedding and each in SUIT_NAMES else None for each in named]
 
     def _board_taps(self) -> list[dict[str, Any]]:
         grid, taps = self.grid(), []
