@@ -93,6 +93,7 @@ def test_at_eight_seats_on_a_phone_the_bots_moves_stay_in_sight_and_skip_plays_n
 @pytest.mark.slow
 def test_suits_have_their_symbols_and_names_and_the_winning_bot_its_badge(page, tmp_path):
     text = 'variant = "ethiopian-crazy"\n[rules]\ntarget = 0\n[limits]\nmove_ms = 10000'
+    first, config = write(tmp_path / "first.py", FIRST_MOVE_BOT), write(tmp_path / "cup.toml", text)
     with playing_locally(first, "--config", config, "--seed", 39) as server:
         page.set_viewport_size({"width": 360, "height": 640})
         deal(page, server)

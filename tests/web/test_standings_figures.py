@@ -3,6 +3,7 @@
 import random
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from arena.results.standings import compute_standings
@@ -20,11 +21,12 @@ def show(page, folder):
         )
 
 
+@pytest.mark.slow
 def test_a_knockout_shows_who_is_still_in_and_gives_them_no_rank(tmp_path, shared_page):
     names, keys = [f"b{30 * number}" for number in (4, 3, 2, 1)], {"schedule": "knockout", "deals": 2}
     run(tmp_path, names, Workers(1, random.Random(0)), wind_down_after=9, **keys)
     show(shared_page, tmp_path)
-    expect(shared_page.locator("td.rank")).to_have_text(["–", "–", "3", "3"])
+    expect(shared_page.locator("td.rank")).to_have_text(["\N{EN DASH}"] * 2 + ["3", "3"])
     expect(shared_page.locator("td.reached")).to_have_text(["still in"] * 2 + ["out in round 1"] * 2)
     expect(shared_page.locator(".standings")).not_to_contain_text(re.compile("Clear of|Lead"))
     assert re.search(r"(?m)^ *- +b120 .*still in", arena("results", tmp_path / "cup.db").stdout)

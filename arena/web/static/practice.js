@@ -4,6 +4,7 @@
 (() => {
   const PERSON = 0;
   const FRAME_MS = 800;
+  const SETTLING_MS = 400;
   const part = (name) => document.getElementById(`practice-${name}`);
   const practice = document.getElementById("practice");
   let scene, names;
@@ -58,7 +59,14 @@
     part("prompt").replaceChildren(...[prompt].flat());
     part("prompt").className = isRefusal ? "refusal" : "";
     if (buttons) part("moves").replaceChildren(...buttons);
+    const scrolled = scrollY;
     if (!timer) part("prompt").scrollIntoView({ block: "nearest" });
+    if (scrollY !== scrolled) settle(part("felt"));
+  }
+
+  /** What has just moved takes no tap for a moment, since the finger was aimed at something else. */
+  function settle(moved) {
+    moved.animate({ pointerEvents: ["none", "none"] }, SETTLING_MS);
   }
 
   function button(label, action) {
@@ -185,6 +193,7 @@
     } else return;
     event.preventDefault();
   });
+  new ResizeObserver(() => settle(part("deal").form)).observe(practice);
   onTap(part("skip"), () => show(scene.frames.length - 1));
   part("felt").addEventListener("focusin", ({ target }) => {
     if (!target.matches(".spot")) return;
