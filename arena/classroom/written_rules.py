@@ -119,6 +119,8 @@ def format_rules(config: Config, bots: int | None = None) -> Iterator[str]:
             "the last table plays for all of its places."
         )
         yield f"A table with a tie that matters {more_deals}. After that, the better seed goes first."
+    if format_.settle:
+        yield "That is a limit: a table stops sooner once luck can no longer change a mark."
     if format_.has_stages:
         later = "the organiser's own bots come first, and then the entries by name"
         seeds = "the earlier standings give their order" if config.qualifiers else later

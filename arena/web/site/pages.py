@@ -67,6 +67,7 @@ async def rules(request: Request) -> Response:
         deals=config.deals,
         most_deals=board.most_deals(),
         schedule=config.format.schedule,
+        settles=config.format.settle,
     )
 
 
