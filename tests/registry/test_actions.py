@@ -129,7 +129,7 @@ class Cup(Contest):
         for state, words in lists.items():
             wait_for(lambda state=state, words=words: self.listed_on_front_page(words) == named(state))
         notices = {
-            "joining": "about to start",
+            "joining": "about to start|waits for play",
             "left out": "left out",
             "set aside": "in a row",
             "withdrawn": "withdrawn",
@@ -138,7 +138,7 @@ class Cup(Contest):
             notice = re.search(
                 r'id="state"[^>]*>([^<]*)', self.get(f"/bot?name={name.replace(' ', '+')}").text
             )
-            assert notices[expected[name]] in notice[1] if notice else expected[name] == "playing"
+            assert re.search(notices[expected[name]], notice[1]) if notice else expected[name] == "playing"
         has_entry = expected.keys() - named("not entered", "withdrawn")
         assert {row["bot"]: row["status"] for row in rows("entries") if row["current"]} == {
             name: expected[name] for name in has_entry

@@ -127,7 +127,8 @@ def test_a_weak_bot_that_a_bye_puts_above_a_strong_one_is_not_called_close_to_it
     arena("tournament", config)
     assert list(standings(config))[3] == "random"
     arena("report", config, "--output", tmp_path / "cup.html")
-    assert (tmp_path / "cup.html").read_text().count('class="lead behind"') == 1
+    page = (tmp_path / "cup.html").read_text()
+    assert 'class="lead ' not in page and page.count(">out in round 2<") == 2
 
 
 def test_a_knockout_that_has_begun_keeps_its_bots(tmp_path):
