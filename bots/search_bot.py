@@ -3,17 +3,17 @@
 In a built-in game it guesses the hidden cards many times, plays each move a few turns on in every guess, and
 makes the best. In any other game that has a model it uses Monte Carlo tree search: see `Tree`.
 
-The weights in `burden` are a least-squares fit to the results of games played by `quick_move`.
+The weights in `burdens` are a least-squares fit to the results of games played by `quick_move`.
 """
 
 import argparse
 import math
-import time
 import traceback
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from random import Random
+from time import perf_counter
 
 from arena_bot import JOKER, PACK, SUITS, Request, colour, rank, run
 from arena_bot.model import Game, Model
@@ -22,6 +22,8 @@ SHARE_OF_CLOCK = 0.4  # a safety stop, for a very slow machine or a very short c
 TREE_PLAYOUTS = 200  # for a decision, unless the argument says otherwise
 LONGEST_PLAYOUT = 2000  # in moves. A game that goes on longer is judged by its scores so far
 EXPLORATION = 0.7
+REMEMBERED = 10_000  # Playouts meet the same hands again and again, so this many of their burdens are kept.
+CARDS = (*PACK, JOKER)
 
 
 class Style(ABC):
@@ -33,27 +35,37 @@ class Style(ABC):
     wild_ranks: str
     urges: dict[str, float]  # how much a quick player likes each move
 
+    def __init__(self) -> None:
+        self.plain_suit = {card: "" if rank(card) in self.wild_ranks else card[1] for card in CARDS}
+
     def quick_move(self, game: Game) -> str:
         """A fair move for any seat in a playout, made from that seat's own cards."""
+        legal = game.legal
         if game.phase in ("call", "catch"):
-            return game.legal[0]
-        view = game.view(game.seat)
-        if game.legal[0].startswith("look"):
-            return max(game.legal, key=lambda move: promise(move, view["slots"], view["top"]))
-        cards = view["hand"] or view["up"][game.seat]
-        suits = [card[1] for card in cards if card[0] not in self.wild_ranks]
-        if game.phase == "declare":
-            longest = max(SUITS, key=suits.count)
-            return next(move for move in game.legal if move[-1] == longest)
-        return max(game.legal, key=lambda move: self.urges[move] + suits.count(move[-1]) / 2)
+            return legal[0]
+        if not (cards := game.hand(game.seat)):
+            view = game.view(game.seat)
+            if legal[0].startswith("look"):
+                return max(legal, key=lambda move: promise(move, view["slots"], view["top"]))
+            cards = view["up"][game.seat]
+        suits = ""
+        for card in cards:
+            suits += self.plain_suit[card]
+        if game.phase == "declare":  # Each suit has a quarter of the moves.
+            return legal[SUITS.index(max(SUITS, key=suits.count)) * len(legal) // 4]
+        best, strongest = "", -math.inf
+        for move in legal:  # A review spends much of its time here, and `max` with a key is slower.
+            if (urge := self.urges[move] + suits.count(move[-1]) / 2) > strongest:
+                best, strongest = move, urge
+        return best
 
     def likelihood(self, guess: Game) -> float:
         """How much a guess counts."""
         return 1
 
     @abstractmethod
-    def burden(self, game: Game, seat: int) -> float:
-        """How badly a seat stands in mid-hand."""
+    def burdens(self, game: Game) -> list[float]:
+        """How badly each seat stands in mid-hand."""
 
     @abstractmethod
     def final_burdens(self, scores: Sequence[int], request: Request) -> list[float]:
@@ -67,8 +79,14 @@ class EthiopianCrazy(Style):
     wild_ranks = "8J"
 
     def __init__(self) -> None:
-        self.points = dict(zip("A23456789TJQK", (1, 0, 3, 4, 5, 6, 7, 0, 9, 10, 0, 10, 10), strict=True))
-        self.urges = {f"play {card}": self.points[rank(card)] / 8 for card in PACK}
+        super().__init__()
+        self.burden = lru_cache(REMEMBERED)(self.weigh)
+        points = dict(zip("A23456789TJQK", (1, 0, 3, 4, 5, 6, 7, 0, 9, 10, 0, 10, 10), strict=True))
+        self.weights = {
+            card: 0.24 * points[rank(card)] - 3.8 * (rank(card) == "2") - 14.4 * (card == "AS")
+            for card in PACK
+        }
+        self.urges = {f"play {card}": points[rank(card)] / 8 for card in PACK}
         for each in SUITS:
             self.urges |= {f"dump 7{each}": 6, f"play 2{each}": 1.5, f"play 8{each}": -5, f"play J{each}": -5}
         self.urges |= {"play AS": 4, "draw": -99}
@@ -76,27 +94,32 @@ class EthiopianCrazy(Style):
     def likelihood(self, guess: Game) -> float:
         """Players hold on to wild cards and spend their 2s. The model knows only what the rules force."""
         after = (guess.seat + guess.view(guess.seat)["direction"]) % guess.seats
-        ranks = "".join(guess.view(after)["hand"])[::2]
+        ranks = "".join(guess.hand(after))[::2]
         return math.pow(1.2, min(2, ranks.count("8") + ranks.count("J")) - 2 * ("2" in ranks))
 
-    def burden(self, game: Game, seat: int) -> float:
-        hand = game.view(seat)["hand"]
-        plain = "".join([card for card in hand if card[0] not in "8J"])
-        ranks, suits = plain[::2], plain[1::2]
-        wilds = len(hand) - len(ranks)
-        dumpable = sum([suits.count(card[1]) - 1 for card in hand if card[0] == "7"])
+    def burdens(self, game: Game) -> list[float]:
+        burdens = list(map(self.burden, map(game.hand, range(game.seats))))
+        burdens[game.seat] -= 1.9
+        return burdens
+
+    def weigh(self, hand: Sequence[str]) -> float:
+        plain, weight = "", 0.0
+        for card in hand:
+            if self.plain_suit[card]:
+                plain += card
+                weight += self.weights[card]
+        suits = plain[1::2]
+        wilds = len(hand) - len(suits)
+        dumpable = sum([suits.count(card[1]) - 1 for card in hand if card[0] == "7"]) if "7" in plain else 0
         turns_needed = len(hand) - dumpable
         return (
-            0.6 * turns_needed
+            weight
+            + 0.6 * turns_needed
             - (5.2 + 5.4 * wilds) / turns_needed
             - 1.3 * dumpable
             + (2.5 * wilds - 7.1 if wilds else 0)
-            - 3.8 * ranks.count("2")
-            - 14.4 * ("AS" in hand)
             + 3.2 * len(set(suits))
-            + 2.6 * len(set(ranks))
-            + 0.24 * sum(map(self.points.__getitem__, ranks))
-            - 1.9 * (seat == game.seat)
+            + 2.6 * len(set(plain[::2]))
         )
 
     def final_burdens(self, scores: Sequence[int], request: Request) -> list[float]:
@@ -110,24 +133,34 @@ class CrazyEights(Style):
     wild_ranks = "8X"
 
     def __init__(self) -> None:
+        super().__init__()
+        self.burden = lru_cache(REMEMBERED)(self.weigh)
         by_rank = {"8": -9, "X": -9, "4": -3, "2": -2, "3": 1}
-        self.urges = {f"play {card}": by_rank.get(rank(card), 0) for card in (*PACK, JOKER)}
+        self.urges = {f"play {card}": by_rank.get(rank(card), 0) for card in CARDS}
         self.urges["draw"] = -99
+        self.weights = {
+            card: {"8": -3.0, "X": -3.0, "2": -1.7, "4": -1.7}.get(rank(card), 0.0) for card in CARDS
+        }
 
-    def burden(self, game: Game, seat: int) -> float:
-        view = game.view(seat)
-        hand, up = "".join(view["hand"])[::2], "".join(view["up"][seat])[::2]  # their ranks
-        down: int = view["down"][seat]
+    def burdens(self, game: Game) -> list[float]:
+        view = game.view(0)
+        return [
+            self.burden(game.hand(seat), view["up"][seat], view["down"][seat]) for seat in range(game.seats)
+        ]
+
+    def weigh(self, hand: tuple[str, ...], up: tuple[str, ...], down: int) -> float:
+        letters, weight = "".join(hand), 0.0
+        for card in hand + up:
+            weight += self.weights[card]
         return (
-            1.05 * len(hand)
+            weight
+            + 1.05 * len(hand)
             + 2.7 * math.sqrt(len(hand))
             + 2.7 * len(up)
             + 4.1 * down
             - 8.3 / (len(hand) + len(up) + down)
-            - 3.0 * sum(map((hand + up).count, "8X"))
-            - 1.7 * sum(map((hand + up).count, "24"))
-            - 0.6 * ("2" in hand)
-            - 1.9 * ("4" in hand)
+            - 0.6 * ("2" in letters)
+            - 1.9 * ("4" in letters)
         )
 
     def final_burdens(self, scores: Sequence[int], request: Request) -> list[float]:
@@ -145,40 +178,47 @@ def promise(move: str, slots: Sequence[str], top: str) -> float:
     return 0.5 if card == "??" else rank(card) in "8X" or colour(card) == colour(top)
 
 
-def play_out(game: Game, style: Style, request: Request) -> float:
-    """Play a few turns, and on until no penalty is pending. Returns our lead over the others."""
-    turns = 0
-    while legal := game.legal:
-        if game.phase == "turn":
-            turns += 1
-            if turns > style.turns and not game.view(game.seat)["penalty"]:
-                burdens = [style.burden(game, seat) for seat in range(request.seats)]
-                break
-        game.apply(legal[0] if len(legal) == 1 else style.quick_move(game))
+def play_out(model: Model, game: Game, move: str, style: Style, request: Request) -> float:
+    """Plays the move, and on until the game stops or the hand ends. Returns our lead over the others."""
+    if model.playout(game, move, style.quick_move).phase == "stopped":
+        burdens = style.burdens(game)
     else:
         burdens = style.final_burdens(game.scores, request)
     ours = burdens.pop(request.seat)
     return sum(burdens) / len(burdens) - ours
 
 
-def deadline_for(request: Request) -> float:
-    return time.process_time() + SHARE_OF_CLOCK * request.time_ms / 1000
+class Budget:
+    """The share of the clock that one search may use."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.next_look = perf_counter() + self.seconds_left()
+
+    def seconds_left(self) -> float:
+        return (self.request.time_left_ms() - (1 - SHARE_OF_CLOCK) * self.request.time_ms) / 1000
+
+    def is_spent(self) -> bool:
+        """Is quick enough to ask at every move, since no more time is charged than passes."""
+        if perf_counter() < self.next_look:
+            return False
+        left = self.seconds_left()
+        self.next_look = perf_counter() + left
+        return left <= 0
 
 
 def search(request: Request, style: Style, moves: list[str], most: int) -> tuple[str, float]:
     """The best move and its average lead. All moves meet the same guesses, so much of the luck cancels."""
-    deadline = deadline_for(request)
+    budget = Budget(request)
     model = Model(request)
     totals = dict.fromkeys(moves, 0.0)
     guesses = playouts = 0
-    while len(totals) > 1 and playouts < most and time.process_time() < deadline:
+    while len(totals) > 1 and playouts < most and not budget.is_spent():
         guess = model.sample()
-        guess.stop_after_hand()
+        guess.stop_after_turns(style.turns)
         weight = style.likelihood(guess)
         for move in totals:
-            game = guess.copy()
-            game.apply(move)
-            totals[move] += weight * play_out(game, style, request)
+            totals[move] += weight * play_out(model, guess.copy(), move, style, request)
         guesses += 1
         playouts += len(totals)
         if guesses % 10 == 0:  # spend no more on moves that are further behind than luck explains
@@ -211,27 +251,32 @@ class Tree:
         self.nodes: dict[str, dict[str, Tally]] = {}
         self.least, self.most = math.inf, -math.inf  # of all payoffs so far, which sets their scale
 
-    def play_out(self, game: Game, deadline: float, first: str | None = None) -> list[float] | None:
+    def play_out(
+        self, game: Game, is_late: Callable[[], bool] = bool, first: str | None = None
+    ) -> list[float] | None:
         """Plays down the tree, adds a node, and plays on at random. Returns the payoffs, if there is time."""
         path: list[tuple[int, Tally]] = []
-        start, is_in_tree = len(game.events), True
-        if first is not None:  # `arena review` asks what comes of one move.
-            game.apply(first)
-        for depth in range(LONGEST_PLAYOUT):
-            if not (legal := game.legal):
-                break
-            if time.process_time() > deadline:
-                return None
-            if is_in_tree and len(legal) > 1:
-                seat = game.seat
-                sight = repr((depth, seat, legal, game.view(seat), game.events_for(seat, start)))
-                is_in_tree = sight in self.nodes
-                node = self.nodes.setdefault(sight, {})
-                move = self.pick(node, legal)
-                path.append((seat, node.setdefault(move, Tally())))
-            else:
-                move = self.rng.choice(legal)
-            game.apply(move)
+        start, depth, is_in_tree = len(game.events), 0, True
+
+        def must_stop(_: Game) -> bool:
+            nonlocal depth
+            depth += 1
+            return depth > LONGEST_PLAYOUT or is_late()
+
+        def descend(game: Game) -> str:
+            nonlocal is_in_tree
+            seat, legal = game.seat, game.legal
+            sight = repr((depth, seat, legal, game.view(seat), game.events_for(seat, start)))
+            is_in_tree = sight in self.nodes
+            node = self.nodes.setdefault(sight, {})
+            move = self.pick(node, legal)
+            path.append((seat, node.setdefault(move, Tally())))
+            return move
+
+        # With `first`, `arena review` asks what comes of one move.
+        self.model.playout(game, first, descend, until=lambda game: not is_in_tree or must_stop(game))
+        if self.model.playout(game, until=must_stop).legal and is_late():
+            return None
         payoffs = self.model.payoffs(game)
         self.least, self.most = min(self.least, *payoffs), max(self.most, *payoffs)
         for seat, tally in path:
@@ -251,17 +296,17 @@ class Tree:
 
 
 def tree_search(request: Request, playouts: int) -> str:
-    deadline = deadline_for(request)
+    budget = Budget(request)
     tree = Tree(Model(request), request.rng)
     for _ in range(playouts):
         # A sample cannot be cut short, so none is begun that the last one shows to be too slow.
-        began = time.process_time()
-        if began + request.state.get("sample_seconds", 0) > deadline:
+        left = budget.seconds_left()
+        if left <= request.state.get("sample_seconds", 0):
             request.state["sample_seconds"] = 0.95 * request.state.get("sample_seconds", 0)
             break
         game = tree.model.sample()
-        request.state["sample_seconds"] = time.process_time() - began
-        if tree.play_out(game, deadline) is None:
+        request.state["sample_seconds"] = left - budget.seconds_left()
+        if tree.play_out(game, budget.is_spent) is None:
             break
     root = next(iter(tree.nodes.values()), {})
     tried = {move: tally for move, tally in root.items() if tally.tries}

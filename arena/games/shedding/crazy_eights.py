@@ -1,8 +1,9 @@
 """Crazy Eights with table cards. docs/crazy-eights.md has the rules in prose."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, ClassVar, TypeVar
+from itertools import compress
+from typing import Any, ClassVar, Self, TypeVar
 
 from arena.games.bundle import Bundle, Scale
 from arena.games.chance import Chance
@@ -18,6 +19,8 @@ DEALT = 12  # four face down, four face up, four in hand
 UNSEEN = "??"
 WILD_RANKS = "8X"
 PENALTIES = {"2": 2, "4": 4}
+SKIP, REVERSE, BURN = "3", "J", "5"
+SPECIAL_CARDS = frozenset(card for card in CARDS if card[0] in (*WILD_RANKS, *PENALTIES, SKIP, REVERSE, BURN))
 LOOKS = ("look 0", "look 1", "look 2", "look 3")
 DECLARES = tuple(f"declare {card}" for card in PACK)
 
@@ -49,7 +52,9 @@ def _cards(packs: int, jokers: bool) -> tuple[str, ...]:
 
 
 def _replaced(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
-    return (*items[:index], item, *items[index + 1 :])
+    changed = list(items)
+    changed[index] = item
+    return tuple(changed)
 
 
 class CrazyEights(SheddingGame):
@@ -70,10 +75,15 @@ class CrazyEights(SheddingGame):
         house_bots=("greedy", "random", "counter", "search"),
         rules_page="docs/crazy-eights.md",
         review_scale=Scale("places", slight=0.05, decimals=2),
-        special_cards={"penalty": tuple(PENALTIES), "skip": ("3",), "reverse": ("J",), "burn": ("5",)},
+        special_cards={"penalty": tuple(PENALTIES), "skip": (SKIP,), "reverse": (REVERSE,), "burn": (BURN,)},
     )
 
     _top: str
+    # The table changes seldom, so it is held in tuples that views and copies can share.
+    _up: tuple[tuple[str, ...], ...]
+    _down: tuple[tuple[str | None, ...], ...]
+    _slots: tuple[tuple[str | None, ...], ...]
+    _down_counts: tuple[int, ...]
 
     @classmethod
     def complete_rules(cls, seats: int, given: Mapping[str, object]) -> dict[str, Any]:
@@ -92,6 +102,11 @@ class CrazyEights(SheddingGame):
         self._plays_by_top = _plays_by_top(rules["match"])
         self.deal(seats - 1)
 
+    def _copy_to(self, twin: Self) -> None:
+        SheddingGame._copy_to(self, twin)
+        twin._plays_by_top, twin._up = self._plays_by_top, self._up
+        twin._down, twin._slots, twin._down_counts = self._down, self._slots, self._down_counts
+
     def pack(self) -> list[str]:
         return list(_cards(self.rules["packs"], self.rules["jokers"]))
 
@@ -99,12 +114,11 @@ class CrazyEights(SheddingGame):
         seats = self.seats
         cards = self._start_hand(dealer)
         shares = [cards[DEALT * seat : DEALT * (seat + 1)] for seat in range(seats)]
-        # The table changes seldom, so it is held in tuples that views and copies can share.
-        self._down: tuple[tuple[str | None, ...], ...] = tuple(tuple(share[:4]) for share in shares)
-        self._slots: tuple[tuple[str | None, ...], ...] = ((UNSEEN,) * 4,) * seats
+        self._down = tuple(tuple(share[:4]) for share in shares)
+        self._slots = ((UNSEEN,) * 4,) * seats
         self._down_counts = (4,) * seats
         self._up = tuple(tuple(sorted(share[4:8], key=card_order)) for share in shares)
-        self.lay_out([share[8:] for share in shares], cards[DEALT * seats :])
+        self.lay_out([share[8:] for share in shares], cards[DEALT * seats :][::-1])
         self._flip()
         self._start_turn(0)
 
@@ -114,7 +128,7 @@ class CrazyEights(SheddingGame):
             "top": self._top,
             "penalty": self._penalty,
             "direction": self._direction,
-            "counts": tuple(self._counts),
+            "counts": tuple(map(len, self._hands)),
             "stock": len(self._stock),
             "up": self._up,
             "down": self._down_counts,
@@ -128,29 +142,46 @@ class CrazyEights(SheddingGame):
 
     def apply(self, move: str) -> None:
         seat = self.seat
+        hand = self._hands[seat]
         if move in CARD_PLAYED:
             card = CARD_PLAYED[move]
-            if self._counts[seat]:
-                self._hands[seat].remove(card)
-                self._counts[seat] -= 1
+            if hand:
+                hand.remove(card)
             else:
                 self._remove_face_up(seat, card)
-            self._play(seat, card)
         elif move == "draw":
-            self._draw(seat)
+            return self._draw(seat)
         elif self.phase == "declare":
             self._declare(move[-2:])
             self.events.append(("declare", seat, self._top))
-            self._end_turn(seat)
-        else:
-            self._look(seat, LOOKS.index(move))
+            return self._end_turn(seat)
+        elif not (card := self._look(seat, LOOKS.index(move))):
+            return self._draw(seat)
+
+        self._discards.append(card)
+        self._top = card
+        self.events.append(("play", seat, card))
+        if not (hand or self._down_counts[seat]):  # The face-up cards went before these.
+            return self._go_out(seat)
+        if card not in SPECIAL_CARDS:
+            return self._start_turn(self._seat_after[seat])
+        if card[0] in WILD_RANKS:
+            return self._ask("declare")
+        self._take_effect(card, None)
+        if card[0] == BURN:
+            self._burn()
+        return self._end_turn(seat)
 
     def playable(self) -> dict[str, str]:
         return (ANSWERS if self._penalty else self._plays_by_top)[self._top]
 
     def _start_turn(self, seat: int) -> None:
+        if not self._turns_left:
+            self._run_out_of_turns(seat)
+            return
+        self._turns_left -= 1
         if cards := self._hands[seat] or self._up[seat]:
-            playable = self.playable()
+            playable = (ANSWERS if self._penalty else self._plays_by_top)[self._top]
             legal = []
             previous = None
             for card in cards:
@@ -158,8 +189,13 @@ class CrazyEights(SheddingGame):
                     legal.append(playable[card])
                     previous = card
         else:
-            legal = [look for look, card in zip(LOOKS, self._down[seat], strict=True) if card]
-        if not legal or self._penalty or (self._draw_any_time and self._can_take()):
+            legal = list(compress(LOOKS, self._down[seat]))
+        if not legal:
+            if self._draws_unasked and self._stock:
+                self._draw(seat)
+                return
+            legal = ["draw"]
+        elif self._penalty or (self._draw_any_time and self._can_take()):
             legal.append("draw")
         self.seat = seat
         self.phase = "turn"
@@ -170,39 +206,26 @@ class CrazyEights(SheddingGame):
         up.remove(card)
         self._up = _replaced(self._up, seat, tuple(up))
 
-    def _look(self, seat: int, slot: int) -> None:
+    def _look(self, seat: int, slot: int) -> str:
+        """Looks at a face-down card. If that can be played, it takes it from the table and returns it."""
         card = self._down[seat][slot]
         assert card is not None
         self.events.append(("look", seat, slot))
-        if card in self.playable():
-            self._slots = _replaced(self._slots, seat, _replaced(self._slots[seat], slot, None))
-            self._down = _replaced(self._down, seat, _replaced(self._down[seat], slot, None))
-            self._down_counts = _replaced(self._down_counts, seat, self._down_counts[seat] - 1)
-            self._play(seat, card)
-        else:
+        if card not in self.playable():
             self._slots = _replaced(self._slots, seat, _replaced(self._slots[seat], slot, card))
-            self._draw(seat)
-
-    def _play(self, seat: int, card: str) -> None:
-        covered = self._discard(seat, (card,))
-        self.events.append(("play", seat, card))
-        if not (self._down_counts[seat] or self._counts[seat]):  # The face-up cards went before these.
-            self._go_out(seat)
-        elif card[0] in WILD_RANKS:
-            self._ask("declare")
-        else:
-            self._take_effect(card, covered)
-            if card[0] == "5":
-                self._burn()
-            self._end_turn(seat)
+            return ""
+        self._slots = _replaced(self._slots, seat, _replaced(self._slots[seat], slot, None))
+        self._down = _replaced(self._down, seat, _replaced(self._down[seat], slot, None))
+        self._down_counts = _replaced(self._down_counts, seat, self._down_counts[seat] - 1)
+        return card
 
     def _take_effect(self, card: str, covered: str | None) -> None:
         rank = card[0]
         if rank in PENALTIES:
             self._penalty += PENALTIES[rank]
-        elif rank == "3":
+        elif rank == SKIP:
             self._skip_pending = True
-        elif rank == "J":
+        elif rank == REVERSE:
             self._reverse()
 
     def _declare(self, named: str) -> None:
@@ -219,7 +242,8 @@ class CrazyEights(SheddingGame):
 
     def _end_hand(self, winner: int | None) -> None:
         self.scores = tuple(
-            self._counts[seat] + len(self._up[seat]) + self._down_counts[seat] for seat in range(self.seats)
+            len(self._hands[seat]) + len(self._up[seat]) + self._down_counts[seat]
+            for seat in range(self.seats)
         )
         self.legal = ()
 
@@ -292,11 +316,8 @@ class CrazyEights(SheddingGame):
         self._down_counts = tuple(view["down"])
         super().resume(seat, phase, view)
 
-    def lay_face_down(self, down: list[list[str | None]], looked: Container[tuple[int, int]]) -> None:
-        self._down = tuple(map(tuple, down))
-        self._slots = tuple(
-            tuple(
-                [UNSEEN if card and (seat, slot) not in looked else card for slot, card in enumerate(cards)]
-            )
-            for seat, cards in enumerate(down)
-        )
+    def lay_face_down(self, down: list[list[str | None]], looked: Iterable[tuple[int, int]]) -> None:
+        slots = [[card and UNSEEN for card in cards] for cards in down]
+        for seat, slot in looked:
+            slots[seat][slot] = down[seat][slot]
+        self._down, self._slots = tuple(map(tuple, down)), tuple(map(tuple, slots))
