@@ -1,4 +1,4 @@
-"""The learning environments against their peers. docs/learning.md explains the figures."""
+"""The learning environments against their peers. docs/measurements.md has the figures."""
 
 import sys
 from functools import partial

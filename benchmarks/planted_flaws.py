@@ -1,4 +1,4 @@
-"""Whether `arena review` finds flaws that were planted in `builtin:counter`. docs/review.md quotes the table.
+"""Whether `arena review` finds flaws that were planted in `builtin:counter`.
 
 Three flawed bots and the sound one play each other in a real tournament. Some findings of each review, picked
 at random, are then played out to the end of the hand in new guesses, to see whether their costs are real.

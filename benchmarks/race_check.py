@@ -1,4 +1,4 @@
-"""How many games a race saves, and how often it is wrong. docs/formats.md quotes the tables.
+"""How many games a race saves, and how often it is wrong. docs/measurements.md quotes the tables.
 
 It runs the real format and the real ratings on two-seat games whose winners are drawn from known ratings.
 """

@@ -1,4 +1,4 @@
-"""This checkout against the last release, on all that people wait for. docs/speed.md has the figures."""
+"""This checkout against the last release, on all that people wait for. See docs/measurements.md."""
 
 import json
 import os

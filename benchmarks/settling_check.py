@@ -1,4 +1,4 @@
-"""How many games `settle = true` saves, and how many wrong marks it costs. docs/marks.md quotes the table.
+"""How many games `settle = true` saves, and how many wrong marks it costs. See docs/measurements.md.
 
 It runs the real format, results file and marks on the class of docs/organising.md, with games whose winners
 are drawn from known strengths. The run with fixed deals has the same games, and then all the others.

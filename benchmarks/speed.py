@@ -1,4 +1,4 @@
-"""`make bench`: arena against the pipe floor and its peers. docs/speed.md explains the figures.
+"""`make bench`: arena against the pipe floor and its peers. docs/measurements.md explains the figures.
 
 The measures take turns, and each ratio is the median over the rounds of two figures from one round.
 """

@@ -1,6 +1,6 @@
 """Checks the intervals and the sequential test on simulated bots whose true ratings are known.
 
-Run `python benchmarks/statistics_check.py`. It is seeded, and prints the tables of docs/ratings.md.
+Run `python benchmarks/statistics_check.py`. It is seeded, and prints the tables of docs/measurements.md.
 """
 
 import math

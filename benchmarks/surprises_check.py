@@ -1,6 +1,6 @@
 """Measures how often honest fields get a pair listed or a lead doubted, and how often a feeder is found.
 
-Run `python -m benchmarks.surprises_check`. It is seeded, and prints the figures in docs/ratings.md.
+Run `python -m benchmarks.surprises_check`. It is seeded, and prints the figures in docs/measurements.md.
 """
 
 import json

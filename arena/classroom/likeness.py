@@ -1,4 +1,9 @@
-"""Works out which bots play alike, from their answers to the same requests."""
+"""Works out which bots play alike, from their answers to the same requests.
+
+The requests come from random games, whose cards are the same on every installation. Each bot is asked twice,
+with different seeds. Unless two bots also agree in their random choices, a decision counts only if each gave
+the same answer both times. That strips a copy of random moves that were added to hide it.
+"""
 
 from collections.abc import Sequence
 

@@ -1,6 +1,6 @@
 """A race: games go only to the bots whose order in the top places is still open.
 
-docs/formats.md has the method, and benchmarks/race_check.py measures how often it is wrong.
+docs/formats.md describes it, and benchmarks/race_check.py measures how often it is wrong.
 """
 
 import math

@@ -1,6 +1,6 @@
 """A round robin or a gauntlet in which more games go only to the tables that could still change a mark.
 
-docs/marks.md has the method, and benchmarks/settling_check.py measures what it saves and what it costs.
+docs/marks.md describes it, and benchmarks/settling_check.py measures what it saves and what it costs.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""A review from end to end: pick a bot's decisions, judge them, and sum up. docs/review.md has the method."""
+"""A review from end to end: pick a bot's decisions, judge them, and sum up. docs/review.md describes it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,4 +1,25 @@
-"""Elo ratings: a Bradley-Terry fit with intervals clustered by deal. docs/ratings.md has the method."""
+"""Elo ratings: a Bradley-Terry fit with intervals clustered by deal.
+
+Bot i finishes ahead of bot j with probability p = 1 / (1 + 10^((Rj - Ri) / 400)). A game is split into its
+pairs of seats, where the better rank scores y = 1, the worse 0, and equal ranks 1/2 each. Two copies of one
+bot are not a pair. At k seats a pair has the weight w = 3 / (k + 1), because the pairs of one game partly
+repeat each other. As a prior, every bot has one drawn game against a phantom player, which is fitted too.
+
+The covariance is the cluster-robust ("sandwich") estimate V = C H⁻¹ M H⁻¹ Cᵀ, where H is the Hessian of the
+fit and C subtracts the mean. With Gi as bot i's number of deals, Nij the weight of the games between i and
+j, and L(Q) the graph Laplacian with edge weights Q, M adds up three terms:
+
+1. u uᵀ for each deal, where ui is bot i's sum of w (y - p) in it, times sqrt(Gi / (Gi - 1)). This is the
+   noise that was observed.
+2. L(Q) with Q = 1/4 from each bot to the phantom. A sweep shows no noise, yet says little about the lead.
+3. L(Q) with Qij = 2 Nij p (1 - p) / sqrt(Gi Gj). Bots that split nearly every deal may not yet have met a
+   deal that separates them.
+
+The last two are arena's own guards. They were tuned by simulation and have no published source.
+
+An interval reaches t sqrt(Vii) to each side, with Student's t for Gi - 1 degrees of freedom. For a difference
+the variance is Vii + Vjj - 2 Vij, and t goes by the bot with fewer deals.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,12 @@
-"""Mean scores that allow for who met whom, with intervals clustered by deal. docs/ratings.md has the method.
+"""Mean scores that allow for who met whom, with intervals clustered by deal.
 
 A seat's merit is its table's mean plus its lead over that mean. A bot has a part in each: what it adds to
 the mean, and its strength. In a zero-sum game the first is 0, and only the strengths matter.
+
+Least squares finds both parts. A bot's plain mean is then corrected by what they say about the opponents that
+it met too often or too seldom. The covariance is the sandwich estimate, as for Elo. As a guard, each bot's
+variance gains 2 s² / G², where s² is the variance of one game's score and G the bot's number of deals. A
+repeating table has its full weight in the mean, and the uncertainty of one deal.
 """
 
 from collections.abc import Callable, Iterable

@@ -1,7 +1,22 @@
 """A sequential test of whether one bot is stronger than another.
 
 It is the generalised SPRT that Stockfish's fishtest uses, with a whole deal as one observation.
-docs/ratings.md has the method.
+
+By place, a deal gives the new bot's mean score x, from 0 to 1. With n(x) deals at each score, and s the
+expected score at a given lead:
+
+    f(s) = the maximum over t of  Σ n(x) ln(1 + t (x - s)),  for -1/(1 - s) < t < 1/s
+    LLR  = f(s at elo0) - f(s at elo1)
+
+This is the exact ratio. Its normal approximation is overconfident when nearly all deals are split.
+
+By score, a deal gives the new bot's mean lead. `elo0` and `elo1` become leads in points as if every game were
+won by the root mean square of the games' leads so far. With n deals of mean m and variance v:
+
+    LLR = n/2 ln((v + (m - lead0)²) / (v + (m - lead1)²))
+
+The verdict is "stronger" at ln((1 - beta) / alpha), and "not-stronger" at ln(beta / (1 - alpha)). Deals count
+in their own order, so that those that end quickly get no head start.
 """
 
 import math

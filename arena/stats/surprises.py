@@ -1,4 +1,13 @@
-"""Finds the pairs whose results are far from what the ratings predict. docs/ratings.md has the method."""
+"""Finds the pairs whose results are far from what the ratings predict.
+
+A pair's score is n KL(s, p) / (1 - h). s is its share, less half a point for the prior, p the share that the
+ratings predict, and KL their binomial divergence. n is the weight of their games, at most twice the deals of
+either bot. h is the pair's leverage: the part of its gap that its own games decide.
+
+A pair is listed if its score is above ln(200 m), for the m pairs that met. Each is taken out before the next
+is sought. A lead is fitted again without the opponents that score above ln(2 m), for the m pairs of the top
+two bots, and rests on them if it is then no longer real.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -14,7 +23,7 @@ _LEAST_DIFFERENCE = 0.05
 """With enough games any two real bots depart from the model, by too little to matter."""
 _MOST_LEVERAGE = 0.9
 """Above this, a pair's own games set its gap, and the others predict nothing."""
-# False alarms are much rarer than these risks, as `_limit` is a loose bound. docs/ratings.md has figures.
+# False alarms are much rarer than these risks, as `_limit` is a loose bound. See docs/measurements.md.
 _RISK_FOR_A_FIELD = 0.01
 _RISK_FOR_A_LEAD = 0.5
 

@@ -1,6 +1,6 @@
 """Trains a policy for ethiopian-crazy with sb3-contrib's MaskablePPO, and saves it as a bot.
 
-docs/learning.md says how to run it, and what came of it.
+docs/learning.md says how to run it, and docs/measurements.md what came of it.
 """
 
 import shutil

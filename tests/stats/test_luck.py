@@ -1,4 +1,4 @@
-"""Simulates marks whose truth is known. docs/marks.md quotes what this prints under `pytest -s`."""
+"""Simulates marks whose truth is known. docs/measurements.md quotes what this prints under `pytest -s`."""
 
 from collections import Counter
 from itertools import combinations

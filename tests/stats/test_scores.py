@@ -1,6 +1,6 @@
 """Mean scores and their sequential test, on simulated bots whose true means are known.
 
-`pytest -s tests/stats/test_scores.py` prints the figures in docs/ratings.md.
+`pytest -s tests/stats/test_scores.py` prints the figures in docs/measurements.md.
 """
 
 from itertools import combinations
