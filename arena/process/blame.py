@@ -2,6 +2,10 @@
 
 A bot can write anything to its log. So the log alone never excuses one: the machine must also be seen to
 fall short. Otherwise a bot could have a game that it is losing played again.
+
+The signs are: a `ulimit` below a bot's limits, or any on CPU time; the kernel's count of kills, a full cgroup
+or a failed write; working files that have changed; a `noexec` temporary folder; a Python or node that does
+not start by itself; and a version that started before, and now says that a program or a package is missing.
 """
 
 import re
