@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from arena.classroom.marks import Marking
+from arena.referee.data import Fault
 from arena.results.setbacks import Setbacks
 from arena.results.store import Store
 from arena.text import printable
@@ -20,13 +21,13 @@ def feedback_pages(store: Store, marking: Marking) -> Iterator[str]:
     summary, setbacks = summarise(store, marking.standings), Setbacks(store)
     for mark in marking.marks:
         name = mark.student.name
-        opponents, faults, titles = [], [], {}
+        opponents, faults, menu = [], [], {}
         if mark.row:
             meetings = ((other, marking.head_to_head.between(name, other)) for other in summary.bots)
             opponents = [(other, met) for other, met in meetings if met]
             faults = setbacks.faults(name)
-            titles = dict.fromkeys(setbacks.losses(name, _LOST_GAMES), "Lost")
-            titles |= {cause.game: f"Forfeit ({cause.fault.kind})" for cause in faults[:_FORFEITED_GAMES]}
+            menu = {game: {"title": "Lost"} for game in setbacks.losses(name, _LOST_GAMES)}
+            menu |= {cause.game: _forfeit_in_menu(cause.fault) for cause in faults[:_FORFEITED_GAMES]}
         yield render(
             "feedback.html",
             policy=content_security_policy(),
@@ -37,11 +38,15 @@ def feedback_pages(store: Store, marking: Marking) -> Iterator[str]:
             bot=summary.bots[name] if mark.row else None,
             opponents=opponents,
             faults=faults,
-            replays=[_replay(store, game, name, title) for game, title in titles.items()],
-            game_link={game: f"#game-{game}" for game in titles}.get,
+            replays=[_replay(store, game, name, entry) for game, entry in menu.items()],
+            game_link={game: f"#game-{game}" for game in menu}.get,
             printable=printable,
         )
 
 
-def _replay(store: Store, number: int, name: str, title: str) -> dict[str, Any]:
-    return frames_for_author(store, store.game(number), name) | {"title": title}
+def _forfeit_in_menu(fault: Fault) -> dict[str, Any]:
+    return {"title": f"Forfeit ({fault.kind})", "move": fault.move + 1, "seat": fault.seat}
+
+
+def _replay(store: Store, number: int, name: str, entry: dict[str, Any]) -> dict[str, Any]:
+    return frames_for_author(store, store.game(number), name) | {"menu": [entry]}

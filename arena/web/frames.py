@@ -27,7 +27,7 @@ The table has `turn`, and then either `view0`, `view1` and so on as text, or the
     text, warning, direction, scores
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any
 
@@ -43,15 +43,19 @@ from arena.results.store import Store, StoredGame
 from arena.text import counted, printable
 
 MOVES_AT_EACH_END = 1000
-"""Of a game with more than twice this many moves, the middle is left out."""
+"""Of a game with more than twice this many moves, the middle is left out, but for what pages link to."""
 
+_MOVES_AROUND_A_LINK = 20
 _DRAWN_OF_A_STACK = 4
 
 
-def game_frames(stored: StoredGame, notes_for: Collection[int], *, stderr: bool = True) -> dict[str, Any]:
+def game_frames(
+    stored: StoredGame, notes_for: Collection[int], *, stderr: bool = True, linked: Collection[int] = ()
+) -> dict[str, Any]:
     """Returns a game as data for JSON, with notes, faults' details and stderr for the seats in `notes_for`.
 
-    Without `stderr` the details are left out too, since they can quote what a bot printed.
+    Without `stderr` the details are left out too, since they can quote what a bot printed. However long the
+    game, it has the moves around each forfeit, and around those whose indices are in `linked`.
     """
     record = stored.record
     stories = tell_story(stored.replay(), [None, *range(stored.terms.seats)])
@@ -61,12 +65,13 @@ def game_frames(stored: StoredGame, notes_for: Collection[int], *, stderr: bool 
     presenter = Presenter(stored.terms.variant, replay.game)
     frames = []
     before: dict[str, Any] = {}
-    for frame, table in _frames(replay, presenter, stories):
+    kept = _kept_moves(len(stories[None]) - 1, [*linked, *(fault.move for fault in faults)])
+    for frame, table in _frames(replay, presenter, stories, kept):
         # A key that the table has lost is set to null.
         frame["set"] = {key: table.get(key) for key in before | table if before.get(key) != table.get(key)}
         if frame.get("seat") in notes_for and frame["move"] - 1 in notes:
             frame["note"] = printable(notes[frame["move"] - 1])
-        while faults and faults[0].move < frame["move"]:  # One in the part left out shows after it.
+        while faults and faults[0].move < frame["move"]:
             fault = faults.pop(0)
             frame.setdefault("fault", []).append(_fault(fault, record, stderr and fault.seat in notes_for))
         frames.append(frame)
@@ -98,22 +103,28 @@ def frames_for_author(store: Store, stored: StoredGame, name: str | None) -> dic
     return game
 
 
+def _kept_moves(moves: int, linked: Collection[int]) -> set[int]:
+    """Returns the indices of the moves that have a frame."""
+    near = (range(move - _MOVES_AROUND_A_LINK, move + _MOVES_AROUND_A_LINK + 1) for move in linked)
+    return set(chain(range(MOVES_AT_EACH_END), range(moves - MOVES_AT_EACH_END, moves + 1), *near))
+
+
 def _frames(
-    replay: Replay, presenter: Presenter, stories: Mapping[int | None, Sequence[Passage]]
+    replay: Replay, presenter: Presenter, stories: Mapping[int | None, Sequence[Passage]], kept: Set[int]
 ) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """Yields each frame with its words, and its whole table."""
     story = stories[None]
-    left_out = range(MOVES_AT_EACH_END, len(story) - 1 - MOVES_AT_EACH_END)
-    mover, hand_end = None, None
+    mover, hand_end, left_out = None, None, 0
     for made, step in enumerate(chain(replay, [None])):
-        if made and made - 1 not in left_out:
+        if made and made - 1 in kept:
             words = _words({viewer: _of_move(each[made]) for viewer, each in stories.items()})
             words |= {"atRandom": True} if made <= replay.terms.opening_moves else {}
             yield words | {"move": made, "seat": mover}, table_of(hand_end or presenter)
-        if made in left_out:
+        if made not in kept:
+            left_out += 1
             continue
-        if left_out and made == left_out.stop:
-            words = {"words": [f"the replay leaves out {counted(len(left_out), 'move')} here"]}
+        if left_out:
+            words, left_out = {"words": [f"the replay leaves out {counted(left_out, 'move')} here"]}, 0
             yield words | {"move": made, "hand": _hand_at(story, made)}, table_of(presenter)
         elif story[made].deal or not made:
             words = _words({viewer: each[made].deal for viewer, each in stories.items()})

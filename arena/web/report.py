@@ -45,14 +45,14 @@ def report_page(store: Store, private: Collection[str] = ()) -> str:
 
 
 def _replays(store: Store, picks: list[Pick], private: Collection[str]) -> list[dict[str, Any]]:
-    titles: dict[int, list[str]] = {}
+    menus: dict[int, list[dict[str, Any]]] = {}
     for pick in picks:
-        titles.setdefault(pick.game, []).append(pick.title)
+        menus.setdefault(pick.game, []).append({"title": pick.title, "move": pick.move, "seat": pick.seat})
     replays, size = [], 0
-    for game, title in titles.items():
+    for game, menu in menus.items():
         stored = store.game(game)
         seats = [seat for seat, bot in enumerate(stored.bots) if bot.name not in private]
-        replays.append(game_frames(stored, seats, stderr=False) | {"title": ", ".join(title)})
+        replays.append(game_frames(stored, seats, stderr=False) | {"menu": menu})
         size += len(htmlsafe_json_dumps(replays[-1]))
         if size >= REPLAY_BYTES:
             break

@@ -25,7 +25,9 @@ class Pick(NamedTuple):
     bot: str
     """The one that the title is about."""
     move: int | None = None
-    """The move to open it at, counted from 1."""
+    """The move of the forfeit that it is about, counted from 1."""
+    seat: int | None = None
+    """The seat of that forfeit."""
 
 
 class _Game(NamedTuple):
@@ -129,7 +131,7 @@ def _first_forfeits(games: Sequence[_Game]) -> list[Pick]:
     for game in sorted(games, key=lambda game: game.number):
         for name, fault in game.forfeits.items():
             title = f"Forfeit: {_isolated(name)} ({fault.kind})"
-            firsts.setdefault(name, Pick(game.number, title, name, fault.move + 1))
+            firsts.setdefault(name, Pick(game.number, title, name, fault.move + 1, fault.seat))
     return list(firsts.values())
 
 

@@ -24,8 +24,9 @@ def review_page(store: Store, review: Review) -> str:
 
 def _marked_replay(store: Store, number: int, review: Review) -> dict[str, Any]:
     game = store.game(number)
-    replay = game_frames(game, notes_for=game.seats_of(review.sample.bot), stderr=False)
     findings = {each.decision.move + 1: each for each in review.findings if each.decision.game == number}
+    linked = [each.decision.move for each in review.worst if each.decision.game == number]
+    replay = game_frames(game, notes_for=game.seats_of(review.sample.bot), stderr=False, linked=linked)
     for frame in replay["frames"]:
         if "seat" in frame and frame["move"] in findings:
             frame["mark"] = _mark(findings[frame["move"]], review)

@@ -59,6 +59,7 @@ class FirstFault(NamedTuple):
     kind: str
     move: int
     """Counted from 1."""
+    seat: int
 
 
 class Cell(NamedTuple):
@@ -166,7 +167,7 @@ def _bot(store: Store, standings: Standings, place: int) -> BotSummary:
 
 def _first_fault(store: Store, game: int, name: str) -> FirstFault:
     fault = store.game(game).fault_of(name)
-    return FirstFault(game, fault.kind, fault.move + 1)
+    return FirstFault(game, fault.kind, fault.move + 1, fault.seat)
 
 
 def _is_charted(row: Row) -> bool:

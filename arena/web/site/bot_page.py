@@ -31,6 +31,7 @@ _PAST_ANY_GAME = 10**18
 class _FaultLine(NamedTuple):
     game: int
     kind: str
+    move: int
     has_replay: bool
     text: FaultText | None
 
@@ -155,7 +156,7 @@ def faults_of(store: Store, name: str, version: str, most: int, start: int = 0) 
     for game in games:
         fault = store.game(game).fault_of(name)
         text = None if game in held else describe_fault(fault.detail, fault.stderr, fault.kind)
-        lines.append(_FaultLine(game, fault.kind, store.deal_is_complete(game), text))
+        lines.append(_FaultLine(game, fault.kind, fault.move + 1, store.deal_is_complete(game), text))
     return lines
 
 

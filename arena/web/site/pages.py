@@ -50,7 +50,10 @@ async def game(request: Request) -> Response:
         with board.open_store() as store:
             stored = _shown_game(store, number)
             frames = frames_for_author(store, stored, entrant.name if entrant else None)
-        return {"game": stored, "frames": frames}
+            first = number - stored.rotation
+            deal = map(store.game, range(first, first + stored.terms.sides))
+            same_deal = {each.record.game: [bot.name for bot in each.bots] for each in deal}
+        return {"game": stored, "frames": frames, "same_deal": same_deal}
 
     return await page(request, "game", playing=board.summary.bots, **await site.read_games(read))
 

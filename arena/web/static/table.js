@@ -4,6 +4,15 @@
 
 const PLACES = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th"];
 
+/** The whole table at each frame of a replay. */
+function tablesOf(game) {
+  let table = { forfeited: [] };
+  return game.frames.map((frame) => {
+    const forfeited = [...table.forfeited, ...(frame.fault ?? []).map((fault) => fault.seat)];
+    return (table = { ...table, ...frame.set, forfeited, hand: frame.hand ?? table.hand });
+  });
+}
+
 function drawTable(felt, game, table, view, frame) {
   const seats = game.bots.map((_, seat) => drawSeat(game, table, view, frame, seat));
   felt.dataset.seats = seats.length;
@@ -109,10 +118,11 @@ function drawMiddle(game, table, view) {
 /** After one step forward, slides the cards that moved from where they were. */
 function animateMove(felt, before, table, view, frame, milliseconds) {
   if (frame.seat === undefined || matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+  const scale = felt.getBoundingClientRect().width / felt.offsetWidth; // The show enlarges the table.
   const slide = (card, source) => {
     if (!card || !source) return;
     const [from, to] = [source, card].map((each) => each.getBoundingClientRect());
-    const translate = `${from.x + (from.width - to.width) / 2 - to.x}px ${from.y - to.y}px`;
+    const translate = `${(from.x + (from.width - to.width) / 2 - to.x) / scale}px ${(from.y - to.y) / scale}px`;
     card.animate({ translate: [translate, "0 0"] }, { duration: milliseconds, easing: "ease-out" });
   };
   const drawn = (pile) => pile && felt.querySelector(`[data-pile="${pile.index}"]`);

@@ -1,6 +1,11 @@
 // Draws the words of a replay's frames: see frames.py. `view` is a seat, or null when everything is shown.
 "use strict";
 
+/** The seats' names in sentences. A bot that fills several seats has the seat's number too. */
+function seatNames({ bots }) {
+  return bots.map((name, seat) => (bots.indexOf(name) === bots.lastIndexOf(name) ? name : `${name} (${seat})`));
+}
+
 /** Notes, logs and forfeits are for their own seat's eyes, as in `arena replay`. */
 function isKnownTo(view, seat) {
   return view === null || view === seat;

@@ -4,6 +4,7 @@
 (() => {
   // As in #game-11-move-37-seat-2, where any part may be left out. docs/report.md promises this form.
   const ADDRESS = /^(?:-game-(\d+))?(?:-move-(\d+)|-hand-(\d+))?(?:-seat-(\d+))?$/;
+  const TYPING_PAUSE_MS = 2000;
   const part = (name) => document.getElementById(`viewer-${name}`);
   const viewer = document.getElementById("viewer");
   const sources = [...document.querySelectorAll("script.viewer-game")];
@@ -12,21 +13,20 @@
   let position = 0;
   let view = null;
   let timer = null;
+  let isInUse = false; // whether the reader has gone to any game, move or view
+  let typing = null; // the number that is being typed into a menu
 
-  function load(index) {
+  function load(index, move) {
     const source = sources[index];
     game = { ...JSON.parse(source.textContent), links: JSON.parse(source.dataset.links ?? "null") };
-    let table = { forfeited: [] };
-    tables = game.frames.map((frame) => {
-      const forfeited = [...table.forfeited, ...(frame.fault ?? []).map((fault) => fault.seat)];
-      return (table = { ...table, ...frame.set, forfeited, hand: frame.hand ?? table.hand });
-    });
+    tables = tablesOf(game);
     handStarts = [...tables.keys()].filter((at) => tables[at].hand !== tables[at - 1]?.hand);
-    const hasCopies = (name) => game.bots.indexOf(name) !== game.bots.lastIndexOf(name);
-    names = game.bots.map((name, seat) => (hasCopies(name) ? `${name} (${seat})` : name));
+    names = seatNames(game);
     viewer.classList.remove("no-game");
     part("felt").classList.toggle("crowded", game.bots.length > 4);
-    part("game").value = index;
+    const entries = [...part("game").options].filter((entry) => Number(entry.value) === index);
+    const entry = entries.findLast(({ dataset }) => Number(dataset.move) <= move) ?? entries[0];
+    entry.selected = true;
     part("slider").max = tables.length - 1;
     part("seat").replaceChildren(
       new Option(hasCards() ? "All cards open" : "Everything", ""),
@@ -49,20 +49,49 @@
     show(position);
   }
 
-  /** A seat's view goes with its bot to the other game, or else stays with the seat. */
-  function changeGame(index) {
-    const bot = game.bots[view];
-    load(index);
-    const staysPut = view === null || game.bots[view] === bot || !game.bots.includes(bot);
-    const seat = staysPut ? view : game.bots.indexOf(bot);
-    position = opening(seat);
+  function currentView() {
+    return { seat: view, bot: game.bots[view] };
+  }
+
+  /**
+   * A seat's view goes with its bot to a game between `bots`, or else stays with the seat.
+   * A link or an entry for a forfeit names the seat in its `dataset`, since no other seat knew of it.
+   */
+  function carried({ seat, bot }, bots, dataset) {
+    if (seat === null) return null;
+    if (dataset.seat) return Number(dataset.seat);
+    return bots[seat] === bot || !bots.includes(bot) ? seat : bots.indexOf(bot);
+  }
+
+  function changeGame(entry, from = currentView()) {
+    load(Number(entry.value));
+    entry.selected = true;
+    const seat = carried(from, game.bots, entry.dataset);
+    position = entry.dataset.move ? positionOf(Number(entry.dataset.move)) : opening(seat);
     lookFrom(seat);
+  }
+
+  /** A browser's own search of a menu goes by first letters, so that it would take 1 or 120 for 12. */
+  function typeNumber(menu, { key, timeStamp }) {
+    const goesOn = typing?.menu === menu && timeStamp - typing.timeStamp < TYPING_PAUSE_MS;
+    const numberOf = (entry) => String(parseInt(entry.text));
+    const entries = [...menu.options];
+    const isLonger = goesOn && entries.some((entry) => numberOf(entry).startsWith(typing.digits + key));
+    const [digits, from] = isLonger ? [typing.digits + key, typing.from] : [key, currentView()];
+    typing = { menu, timeStamp, digits, from };
+    const entry = entries.find((each) => numberOf(each) === digits);
+    if (entry && menu === part("game")) changeGame(entry, from);
+    else if (entry) goTo(Number(entry.value));
+  }
+
+  function positionOf(move) {
+    return game.frames.findIndex((frame) => frame.move >= move);
   }
 
   /** A game opens at a forfeit if it has one, and at the reader's own before another's. */
   function opening(seat) {
     const find = (test) => game.frames.findIndex((frame) => faultsKnownTo(seat, frame).some(test));
-    return [find((fault) => fault.detail), find(() => true), 0].find((at) => at >= 0);
+    return [find((fault) => "detail" in fault), find(() => true), 0].find((at) => at >= 0);
   }
 
   function show(wanted) {
@@ -132,6 +161,7 @@
   }
 
   function writeAddress() {
+    isInUse = true;
     if (!part("problem").hidden) return; // The address still holds what the reader asked for.
     // A deal comes between two moves, so it goes by its hand.
     const isDeal = position > 0 && handStarts.includes(position);
@@ -139,12 +169,34 @@
     history.replaceState("seen", "", `#game-${game.game}-${moment}${view === null ? "" : `-seat-${view}`}`);
   }
 
+  /** Returns an address's game, move, hand and seat, or nothing if it is not one of the viewer's. */
+  function parse(hash) {
+    const match = hash && ADDRESS.exec(hash.replace("#", "-"));
+    return match && match.slice(1).map((digits) => (digits ? Number(digits) : null));
+  }
+
+  function indexOfGame(number) {
+    return number === null ? 0 : sources.findIndex((source) => Number(source.dataset.game) === number);
+  }
+
+  /** Makes a link to a game keep a seat's view. One to another page's game lists its bots in `data-bots`. */
+  function addViewTo(link) {
+    const href = (link.dataset.plainHref ??= link.getAttribute("href"));
+    const [number, , , ownSeat] = parse(href) || [];
+    const source = ownSeat === null && sources[indexOfGame(number)];
+    const bots = source ? JSON.parse(source.textContent).bots : JSON.parse(link.dataset.bots ?? "null");
+    if (!bots) return;
+    const seat = carried(currentView(), bots, link.dataset);
+    link.href = seat === null ? href : `${href}${href.includes("#") ? "-" : "#"}seat-${seat}`;
+  }
+
   /** Shows what the address names, and returns whether it is one of the viewer's. */
   function readAddress() {
-    const match = location.hash && ADDRESS.exec(location.hash.replace("#", "-"));
-    if (!match) return false;
-    const [number, move, hand, seat] = match.slice(1).map((digits) => (digits ? Number(digits) : null));
-    const index = number === null ? 0 : sources.findIndex((source) => Number(source.dataset.game) === number);
+    const parts = parse(location.hash);
+    if (!parts) return false;
+    const [number, move, hand, seat] = parts;
+    const index = indexOfGame(number);
+    isInUse = true;
     if (index < 0) {
       pause();
       viewer.classList.add("no-game");
@@ -153,9 +205,9 @@
       report(`Game ${number} is not on this page. Choose one that is, or ask for it with “arena replay”.`);
       return true;
     }
-    load(index);
+    load(index, move);
     const chosenSeat = seat < game.bots.length ? seat : null;
-    if (move !== null) position = game.frames.findIndex((frame) => frame.move >= move);
+    if (move !== null) position = positionOf(move);
     else if (hand !== null) position = tables.findIndex((table) => table.hand >= hand);
     else position = opening(chosenSeat);
     if (position < 0) position = tables.length - 1;
@@ -183,8 +235,17 @@
 
   /** After Back or a reload the address has been seen before, and the browser puts the page where it was. */
   function arrive() {
-    if (history.state === "seen") readAddress();
+    if (!viewer.offsetParent) pause(); // The show has taken the screen, and the address.
+    else if (isInUse && !parse(location.hash)) keepAddress();
+    else if (history.state === "seen") readAddress();
     else followLink();
+  }
+
+  /** A link to another part of the page has scrolled there. The address goes on naming what the viewer shows. */
+  function keepAddress() {
+    if (viewer.matches(".no-game")) return;
+    part("problem").hidden = true;
+    writeAddress();
   }
 
   const actions = {
@@ -204,17 +265,20 @@
 
   viewer.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    if (event.ctrlKey || event.metaKey || event.altKey || viewer.matches(".no-game")) return;
-    if (key === " " && event.target.matches("button, select")) return;
-    if (key in actions) actions[key]();
-    else if (/^\d$/.test(key) && key < game.bots.length) lookFrom(Number(key));
+    const [isDigit, isCharacter] = [/^\d$/.test(key), key.length === 1];
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isDigit && event.target.matches("#viewer-game, #viewer-hand")) typeNumber(event.target, event);
+    else if (isCharacter && event.target.matches("select:not(#viewer-seat)")) return;
+    else if (viewer.matches(".no-game") || (key === " " && event.target.matches("button, select"))) return;
+    else if (key in actions) actions[key]();
+    else if (isDigit && key < game.bots.length) lookFrom(Number(key));
     else return;
     event.preventDefault();
   });
   part("slider").addEventListener("input", ({ target }) => goTo(Number(target.value)));
   part("hand").addEventListener("change", ({ target }) => goTo(Number(target.value)));
   part("seat").addEventListener("change", ({ target }) => lookFrom(target.value ? Number(target.value) : null));
-  part("game").addEventListener("change", ({ target }) => changeGame(target.value));
+  part("game").addEventListener("change", ({ target }) => changeGame(target.selectedOptions[0]));
   part("log").addEventListener("click", ({ target }) => {
     const entry = target.closest("li");
     if (!entry || !getSelection().isCollapsed) return;
@@ -225,6 +289,9 @@
   for (const type of ["keyup", "click", "change"]) viewer.addEventListener(type, writeAddress);
 
   addEventListener("hashchange", arrive);
+  for (const type of ["click", "auxclick", "contextmenu"]) {
+    addEventListener(type, ({ target }) => target.closest("a[href]") && addViewTo(target.closest("a")));
+  }
   addEventListener("click", ({ target }) => {
     if (target.closest("a")?.href === location.href) followLink(); // Such a link sets off no hashchange.
   });
