@@ -1,9 +1,13 @@
 """A knockout: the better half of each table goes on, until one table is left to play the final."""
 
 import math
+from collections.abc import Sequence
+from typing import TypeVar
 
 from arena.formats.history import Heat, History, Round, Status, Table
 from arena.formats.ties import deals_wanted, is_tied
+
+_Bot = TypeVar("_Bot")
 
 
 def knockout(history: History) -> Round:
@@ -13,7 +17,7 @@ def knockout(history: History) -> Round:
     places: dict[str, int] = {}
     while len(alive) > 1:
         is_final = len(alive) <= history.seats
-        groups = [(alive, 1)] if is_final else _groups(alive, history.seats)
+        groups = draw_round(alive, history.seats)
         heats = [_heat(history, len(bracket) + 1, *group, is_final, wanted) for group in groups]
         bracket.append([heat for heat, _ in heats])
         if not all(is_decided for _, is_decided in heats):
@@ -36,8 +40,10 @@ def knockout(history: History) -> Round:
     return Round(wanted, Status(f"{winners[0]} wins the knockout." if winners else "", places, bracket))
 
 
-def _groups(alive: list[str], seats: int) -> list[tuple[list[str], int]]:
+def draw_round(alive: Sequence[_Bot], seats: int) -> list[tuple[list[_Bot], int]]:
     """Returns the bots of each table by seed, and how many of them go on. The best seeds get the byes."""
+    if len(alive) <= seats:
+        return [(list(alive), 1)]
     going_on = seats // 2
     # This finds the largest field below ours that full tables can bring down to a full final.
     target = seats
@@ -46,7 +52,7 @@ def _groups(alive: list[str], seats: int) -> list[tuple[list[str], int]]:
     leaving = len(alive) - target
     count = math.ceil(leaving / (seats - going_on))
     byes = max(len(alive) - count * seats, 0)
-    tables: list[list[str]] = [[] for _ in range(count)]
+    tables: list[list[_Bot]] = [[] for _ in range(count)]
     for index, name in enumerate(alive[byes:]):
         row, column = divmod(index, count)
         tables[~column if row % 2 else column].append(name)

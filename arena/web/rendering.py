@@ -14,6 +14,7 @@ from markupsafe import Markup
 
 from arena.checks.tracebacks import describe_fault
 from arena.text import counted, ordinal
+from arena.web.bracket_layout import draw_tree
 
 _STATIC = Path(__file__).with_name("static")
 _TAGS = {".css": "style", ".js": "script"}
@@ -96,6 +97,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "at_move": at_move,
         "counted": counted,
+        "draw_tree": draw_tree,
         "duration": _duration,
         "name_pieces": _name_pieces,
         "number": "{:,.0f}".format,

@@ -11,6 +11,8 @@ from arena.results.store import Store
 from arena.web.frames import game_frames
 from arena.web.rendering import content_security_policy, render
 from arena.web.report_games import Pick, choose_games
+from arena.web.show import plan_show
+from arena.web.show_games import closing_frames
 from arena.web.summary import summarise
 
 REPLAY_BYTES = 4_000_000
@@ -26,6 +28,8 @@ def report_page(store: Store, private: Collection[str] = ()) -> str:
         played, missing = store.games_played(), sum(store.games_missing().values())
         picks = choose_games(store, standings)
         replays = _replays(store, picks, private)
+        show = plan_show(store, summary)
+        show_games = [closing_frames(store.game(game)) for game in show.games]
     terms = store.setup.terms
     anchors = {name: f"#bot-{place}" for place, name in enumerate(summary.bots, start=1)}
     links = {replay["game"]: f"#game-{replay['game']}" for replay in replays}
@@ -39,6 +43,8 @@ def report_page(store: Store, private: Collection[str] = ()) -> str:
         limits=terms.limits,
         picks=[pick for pick in picks if pick.game in links],
         replays=replays,
+        show=show,
+        show_games=show_games,
         bot_link=anchors.get,
         game_link=links.get,
     )

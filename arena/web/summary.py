@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from arena.formats.history import Heat
 from arena.results.head_to_head import HeadToHead, Meetings
 from arena.results.ranking import Ranking
 from arena.results.standings import Figure, OddPair, Row, Standings
 from arena.results.store import Store
 from arena.stats.units import Unit
 from arena.text import printable
+from arena.web.bracket import Bracket
 
 HEAT_MAP_BOTS = 40
 
@@ -101,8 +101,9 @@ class Summary:
     lead_is_propped: bool
     is_disputed: bool
     remarks: list[str]
-    bracket: list[list[Heat]]
-    in_heat: Callable[[float], str]
+    is_provisional: bool
+    is_ladder: bool
+    bracket: Bracket | None
     bots: dict[str, BotSummary]
     """By name, best first."""
     axis: Axis
@@ -133,8 +134,9 @@ def summarise(store: Store, standings: Standings) -> Summary:
         is_disputed=standings.is_disputed,
         lead_is_propped=standings.prop is not None,
         remarks=standings.remarks(),
-        bracket=standings.bracket,
-        in_heat=standings.in_heat,
+        is_provisional=standings.provisional,
+        is_ladder=standings.is_ladder,
+        bracket=Bracket(store, standings) if standings.status.bracket else None,
         bots={row.bot: _bot(store, standings, place) for place, row in enumerate(rows)},
         axis=_axis_for([value for value in ends if value is not None], standings.unit.digits),
         rated=len(rated),

@@ -17,6 +17,7 @@ from arena.process.replies import Forfeit
 from arena.referee.data import Fixture, Terms
 from arena.referee.game_loop import play_game
 from arena.results.history import history_of
+from arena.results.ranking import Ranking
 from arena.results.store import Cards, Setup
 from arena.results.writer import open_writer
 
@@ -45,23 +46,44 @@ class Player:
         return "PRIVATE-STDERR </script><b>x</b>"
 
 
-def make_run(path, players, variant="ethiopian-crazy", seats=2, deals=1, rules=None, name="Cup", plays=None):
+def make_run(
+    path,
+    players,
+    variant="ethiopian-crazy",
+    seats=2,
+    deals=1,
+    rules=None,
+    name="Cup",
+    plays=None,
+    schedule="round-robin",
+    rank_by="place",
+    max_faults=10**6,
+):
     """`players` are by name. `plays` says of a game's number whether it has been played yet."""
     variant, source = choose_game(variant)
     rules = find_game(variant, source).complete_rules(seats, rules or {})
-    terms = Terms(variant, seats, rules, Limits(max_faults=10**6), source, checksum(variant, source))
-    terms = replace(terms, opening_moves=terms.game_type().opening_moves)
-    setup = Setup(name, terms, "1", True, deals, 1, Format(), tuple(players))
+    terms = Terms(variant, seats, rules, Limits(max_faults=max_faults), source, checksum(variant, source))
+    game = terms.game_type()
+    terms = replace(terms, opening_moves=game.opening_moves, teams=tuple(map(tuple, game.teams)))
+    setup = Setup(name, terms, "1", True, deals, 1, Format(schedule), tuple(players))
+    if rank_by == "score":
+        setup = replace(setup, ranking=Ranking(rank_by, game.highest_wins))
     bots = [Bot(name, f"{index:08x}", ("none",)) for index, name in enumerate(players)]
     with open_writer(path, setup) as writer:
         writer.enter(setup, dict.fromkeys(bots, Cards()), _archive)
         writer.begin_round(next_round(history_of(writer)))
-        for block in writer.blocks:
-            numbers = filter(plays, writer.numbers(block))
-            writer.add([(block.table, *_play(writer, block, number, players)) for number in numbers])
-        if not writer.games_missing():
-            writer.end_step(dict.fromkeys(writer.current_tables(), range(deals)))
-            writer.begin_round(next_round(history_of(writer)))
+        played = 0
+        while blocks := writer.blocks[played:]:
+            played = len(writer.blocks)
+            for block in blocks:
+                numbers = filter(plays, writer.numbers(block))
+                writer.add([(block.table, *_play(writer, block, number, players)) for number in numbers])
+            if not writer.games_missing():
+                tables = writer.current_tables().items()
+                writer.end_step(
+                    {key: range(each.done, each.wanted) for key, each in tables if each.done < each.wanted}
+                )
+                writer.begin_round(next_round(history_of(writer)))
     return path
 
 
@@ -71,8 +93,12 @@ def replays_in(html):
 
 def _play(writer, block, number, players):
     terms, table = writer.setup.terms, block.table
-    deal, rotation = divmod(number - block.first_game, terms.seats)
-    secret, seated = writer.secret(table, deal), lineup(len(table.bots), terms.seats, deal, rotation)
+    deal, rotation = divmod(number - block.first_game, terms.sides)
+    deal += block.first_deal
+    secret, seated = (
+        writer.secret(table, deal),
+        lineup(len(table.bots), terms.seats, deal, rotation, terms.teams),
+    )
     fixture = Fixture(number, secret, rotation, seated)
     by_seat = [players[table.bots[bot].name] for bot in seated]
     record = play_game(terms, fixture, by_seat)

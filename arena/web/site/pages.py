@@ -3,6 +3,8 @@
 import hashlib
 import io
 import zipfile
+from collections.abc import Awaitable, Callable
+from functools import lru_cache, partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -17,14 +19,55 @@ from arena.results.store import Store, StoredGame
 from arena.shipped import starter_files
 from arena.text import shortened
 from arena.web.frames import frames_for_author
+from arena.web.show import NOT_BEGUN, Show, plan_show
+from arena.web.show_games import closing_frames
 from arena.web.site import contest_rules, manual
 from arena.web.site.context import about_visitor, page, site_of, visitor
+from arena.web.site.scoreboard import Scoreboard
 
 _MOST_DIGITS = 18
 _LEAST_REFRESH_SECONDS, _MOST_REFRESH_SECONDS = 2, 10
 
 
 async def standings(request: Request) -> Response:
+    return await _live_page(
+        request, lambda board, headers: page(request, "standings", HTTPStatus.OK, headers, board=board)
+    )
+
+
+async def show(request: Request) -> Response:
+    async def answer(board: Scoreboard, headers: dict[str, str]) -> Response:
+        plan = await site_of(request).read_games(partial(_show_of, board))
+        return await page(request, "show", HTTPStatus.OK, headers, show=plan, summary=board.summary)
+
+    return await _live_page(request, answer)
+
+
+async def show_game(request: Request) -> Response:
+    site, number = site_of(request), game_number(request.path_params["number"])
+    board = site.updater.board
+    if not board.summary:
+        raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no game {number}.")
+
+    def read() -> dict[str, Any]:
+        with board.open_store() as store:
+            return closing_frames(_shown_game(store, number))
+
+    return JSONResponse(await site.read_games(read))
+
+
+@lru_cache(maxsize=1)
+def _show_of(board: Scoreboard) -> Show:
+    if not board.summary:
+        return NOT_BEGUN
+    with board.open_store() as store:
+        return plan_show(store, board.summary)
+
+
+async def _live_page(
+    request: Request, answer: Callable[[Scoreboard, dict[str, str]], Awaitable[Response]]
+) -> Response:
+    """Answers with a page of the latest board, unless the browser has that already."""
     updater = site_of(request).updater
     board = updater.board
     # Most requests come from pages that refresh themselves, so they are told when it is worth asking again.
@@ -33,7 +76,7 @@ async def standings(request: Request) -> Response:
     headers = {"ETag": f'W/"{hashlib.sha256(state).hexdigest()[:32]}"', "Next-Update": str(seconds)}
     if request.headers.get("If-None-Match") == headers["ETag"]:
         return Response(status_code=HTTPStatus.NOT_MODIFIED, headers=headers)
-    return await page(request, "standings", HTTPStatus.OK, headers, board=board)
+    return await answer(board, headers)
 
 
 async def standings_json(request: Request) -> Response:
@@ -110,6 +153,8 @@ ROUTES = [
     Route("/", standings),
     Route("/standings.json", standings_json),
     Route("/games/{number}", game),
+    Route("/show", show),
+    Route("/show/games/{number}", show_game),
     Route("/rules", rules),
     Route("/docs/{name}", doc),
     Route("/examples/{name}", example),
