@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from arena.formats.history import Heat
@@ -34,6 +35,10 @@ class Box:
     slots: list[Slot]
     result: Heat | None
 
+    @property
+    def names(self) -> list[str]:
+        return [slot.name for slot in self.slots if slot.name]
+
 
 class Stage(NamedTuple):
     """A round of the bracket."""
@@ -57,7 +62,6 @@ class Bracket:
         entered = [name for heat in self._heats[0] for name in heat.bots]
         self.names = sorted(entered, key=lambda name: seeds.get(name, len(seeds)))
         """Best seed first."""
-        self.by_score = standings.ranking.by_score
         self._titles = self._plan_titles()
 
     def stages(self, rounds_known: int | None = None) -> list[Stage]:
@@ -81,6 +85,7 @@ class Bracket:
             title = "Final" if len(alive) <= self._sides else self._titles[number]
             stages.append(Stage(title, boxes, len(tables) - len(boxes)))
             alive = [going_on[place] for place in sorted(going_on)]
+        _untangle(stages)
         return stages
 
     def _plan_titles(self) -> list[str]:
@@ -113,6 +118,13 @@ class Bracket:
             if len(set(figures.values())) == len(set(shares.values())):
                 break
         return figures
+
+
+def _untangle(stages: Sequence[Stage]) -> None:
+    """Sorts each round's tables into the order of the slots that they lead to."""
+    for later, earlier in pairwise(reversed(stages)):
+        sources = dict.fromkeys(slot.source for box in later.boxes for slot in box.slots if slot.source)
+        earlier.boxes[:] = [*sources, *(box for box in earlier.boxes if box not in sources)]
 
 
 def _going_on(box: Box, through: int) -> Sequence[Slot]:

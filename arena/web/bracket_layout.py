@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import cycle, groupby, pairwise
 from typing import NamedTuple
 
 from arena.web.bracket import Box, Stage
@@ -10,10 +10,11 @@ from arena.web.bracket import Box, Stage
 _ROW = 26
 """The height of a slot, which bracket.css has too."""
 _HEADING, _GAP, _JOINT = 32, 10, 28
-_NARROWEST, _WIDEST, _LETTER, _BESIDE_NAME = 172, 400, 10, 100
-_SCREEN_WIDTH, _SCREEN_HEIGHT = 1190, 540
+_CROSSING_BENDS = (5, 17, 11, 23)
+_NARROWEST, _WIDEST, _LETTER, _BESIDE_NAME = 170, 400, 10, 100
+_SCREEN_WIDTH, _SCREEN_HEIGHT = 1160, 540
 """What fits here has text of at least 24 px on a screen of 1920 by 1080, and fits a page's width."""
-_MOST_COLUMNS_ON_SCREEN = 5
+_ROUNDS_ON_SCREEN, _WIDEST_ON_SCREEN, _MOST_SPREAD = 3, 300, 1.8
 
 
 class Placed(NamedTuple):
@@ -48,16 +49,16 @@ class Drawing(NamedTuple):
     lines: list[Line]
 
 
-def draw_tree(stages: Sequence[Stage]) -> Drawing:
+def draw_tree(stages: Sequence[Stage], widest: float = _WIDEST, spread: float = 1) -> Drawing:
     """Draws a column for each round, with each table beside those that lead to it."""
-    width = _box_width(stages, len(stages))
+    width = min(_box_width(stages, len(stages)), widest)
     columns = {
         box: (stage, number * (width + _JOINT)) for number, stage in enumerate(stages) for box in stage.boxes
     }
     feeders, placed = _feeders(stages), dict[Box, Placed]()
 
     def span(box: Box) -> float:
-        return max(_height(box) + _GAP, sum(map(span, feeders[box])))
+        return max(spread * (_height(box) + _GAP), sum(map(span, feeders[box])))
 
     def place(box: Box, top: float) -> None:
         room, below = span(box), feeders[box]
@@ -72,11 +73,19 @@ def draw_tree(stages: Sequence[Stage]) -> Drawing:
         place(root, bottom)
         bottom += span(root)
     boxes = sorted(placed.values(), key=lambda each: (each.x, each.y))
+    bends = {box: bend for earlier, later in pairwise(stages) for box, bend in _bends(earlier, later).items()}
     lines = [
-        _line(placed[slot.source], width, each.x, each.y + (row + 0.5) * _ROW, bool(slot.name))
+        _line(
+            placed[slot.source],
+            width,
+            each.x,
+            each.y + (row + 0.5) * _ROW,
+            bool(slot.name),
+            bends[slot.source],
+        )
         for each in boxes
         for row, slot in enumerate(each.box.slots)
-        if slot.source in placed
+        if slot.source and slot.source in placed
     ]
     headings = {number * (width + _JOINT): stage.title for number, stage in enumerate(stages)}
     return Drawing(stages, len(stages) * (width + _JOINT) - _JOINT, bottom, width, headings, boxes, lines)
@@ -84,17 +93,19 @@ def draw_tree(stages: Sequence[Stage]) -> Drawing:
 
 def draw_for_screen(stages: Sequence[Stage], current: int) -> Drawing:
     """Draws as many rounds as can be read on one screen, among which is the one with the index `current`."""
-    for first in range(max(len(stages) - _MOST_COLUMNS_ON_SCREEN, 0), current + 1):
-        if (drawing := draw_tree(stages[first:])).height <= _SCREEN_HEIGHT or first == len(stages) - 1:
-            return drawing
-    return _draw_folded(stages[current:])
+    for first in range(max(min(current, len(stages) - _ROUNDS_ON_SCREEN), 0), current + 1):
+        shown = stages[first : first + _ROUNDS_ON_SCREEN]
+        tight = draw_tree(shown, _WIDEST_ON_SCREEN)
+        if tight.height <= _SCREEN_HEIGHT or len(shown) == 1:
+            spread = (tight.width * _SCREEN_HEIGHT / _SCREEN_WIDTH - _HEADING) / (tight.height - _HEADING)
+            return draw_tree(shown, _WIDEST_ON_SCREEN, min(max(spread, 1), _MOST_SPREAD))
+    return _draw_folded(stages[current : current + 2])
 
 
 def _draw_folded(stages: Sequence[Stage]) -> Drawing:
     """Draws only the first round, in several columns. Lines join the tables whose winners meet next."""
     stage, parents = stages[0], {box: parent for parent, boxes in _feeders(stages).items() for box in boxes}
-    in_order = [each.box for each in draw_tree(stages).boxes if each.stage is stage]
-    groups = [list(group) for _, group in groupby(in_order, parents.get)]
+    groups = [list(group) for _, group in groupby(stage.boxes, parents.get)]
     group_height = max(sum(_height(box) + _GAP for box in group) for group in groups) + _GAP
 
     def shrinking(rows: int) -> float:
@@ -136,11 +147,20 @@ def _feeders(stages: Sequence[Stage]) -> dict[Box | None, list[Box]]:
         ]
         for feeder in feeders[box]:
             del free[feeder]
-    return feeders | {None: [*reversed(free)]}
+    return feeders | {None: list(free)}
 
 
-def _line(source: Placed, box_width: float, x: float, y: float, is_taken: bool) -> Line:
-    return Line(f"M{source.x + box_width:g} {source.middle:g}h{_JOINT // 2}V{y:g}H{x:g}", is_taken)
+def _bends(earlier: Stage, later: Stage) -> dict[Box, int]:
+    """Says how far each table's lines go before they turn. Lines that must cross turn at different places."""
+    links = {(slot.source, box) for box in later.boxes for slot in box.slots if slot.source}
+    bends = _CROSSING_BENDS if len(links) > len(earlier.boxes) else [_JOINT // 2]
+    return dict(zip(earlier.boxes, cycle(bends), strict=False))
+
+
+def _line(
+    source: Placed, box_width: float, x: float, y: float, is_taken: bool, bend: int = _JOINT // 2
+) -> Line:
+    return Line(f"M{source.x + box_width:g} {source.middle:g}h{bend}V{y:g}H{x:g}", is_taken)
 
 
 def _height(box: Box) -> int:

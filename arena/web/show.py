@@ -47,9 +47,7 @@ def plan_show(store: Store, summary: Summary) -> Show:
         return Show([*_reveal(store, summary.bracket), _winner(summary, stages)], is_reveal=True)
     scenes = [Scene("bracket", stages[current].title, current, drawing=draw_for_screen(stages, current))]
     if games := leaders_games(store, names):
-        waiting = {
-            slot.name for stage in stages for box in stage.boxes if not box.result for slot in box.slots
-        }
+        waiting = {name for stage in stages for box in stage.boxes if not box.result for name in box.names}
         still_in = [name for name in summary.bracket.names if name in waiting]
         scenes.append(Scene("standings", "Still in", current, still_in, games))
     return Show(scenes)
@@ -60,28 +58,20 @@ def _reveal(store: Store, bracket: Bracket) -> Iterator[Scene]:
     on_screen: list[str] = []
     for index, heats in enumerate(store.status.bracket):
         before, after = bracket.stages(index), bracket.stages(index + 1)
-        title, draw, results = (
-            before[index].title,
-            draw_for_screen(before, index),
-            draw_for_screen(after, index),
-        )
-        if _titles(draw) != on_screen:  # Otherwise the results of the round before have shown this draw.
-            yield Scene("bracket", f"{title}: the draw", index, drawing=draw)
+        title, results = before[index].title, draw_for_screen(after, index)
+        if title not in on_screen:  # Otherwise the results of the round before have shown this draw.
+            yield Scene("bracket", f"{title}: the draw", index, drawing=draw_for_screen(before, index))
         if game := deciding_game(store, index + 1, heats):
             at_table = {bot.name for bot in game.bots}
             names = [name for name in bracket.names if name in at_table]
             yield Scene("game", f"{title}: a deciding game", index, names, [game.record.game])
         yield Scene("bracket", f"{title}: the results", index, drawing=results, latest=after[index])
-        on_screen = _titles(results)
-
-
-def _titles(drawing: Drawing) -> list[str]:
-    return [stage.title for stage in drawing.stages]
+        on_screen = [stage.title for stage in results.stages]
 
 
 def _winner(summary: Summary, stages: Sequence[Stage]) -> Scene:
     """Names the winner, and after it the others of the final."""
-    finalists = {slot.name for slot in stages[-1].boxes[0].slots} if stages[-1].title == "Final" else set()
+    finalists = stages[-1].boxes[0].names if stages[-1].title == "Final" else []
     rows = [bot.row for bot in summary.bots.values() if not bot.row.set_aside]
     names = [row.bot for row in rows if row.rank == 1 or row.bot in finalists]
     if not (rows and rows[0].rank == 1):

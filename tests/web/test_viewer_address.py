@@ -49,17 +49,21 @@ def test_the_move_and_the_view_outlast_menus_reload_and_back(page, cup, tmp_path
     link = page.locator(".first-fault a")
     move = int(link.get_attribute("href").rpartition("-")[2])
     link.click()
-    expect_at(page, move, seat=None)
+    expect_at(page, move, seat=int(link.get_attribute("data-seat")))
     expect(page.locator("#viewer-game option:checked")).to_contain_text("Forfeit")
     go_back(page)
     expect_at(page, 2, seat=0)
     expect(page.locator("#viewer-game")).to_have_value("0")
 
-    # This address says nothing of the viewer, so the browser's memory of the menus would be wrong.
-    page.get_by_role("link", name="Bots", exact=True).click()
+    for link in (page.get_by_role("link", name="Bots", exact=True), page.locator("#viewer a.name").first):
+        link.click()
+        expect(page).to_have_url(f"{address}#game-{first['game']}-move-2-seat-0")
+        expect(page.locator("#bots")).to_be_in_viewport()
+        page.reload()
+        expect_at(page, 2, seat=0)
     page.goto(write(tmp_path / "elsewhere.html", "<!doctype html><title>Elsewhere</title>").as_uri())
     go_back(page)
-    expect_at(page, 0, seat=None)
+    expect_at(page, 2, seat=0)
 
 
 def test_a_seats_view_goes_with_its_bot_to_another_game(shared_page, cup):
@@ -109,6 +113,6 @@ def test_the_hands_are_numbered_and_can_be_jumped_between(shared_page, cup):
 
 def test_the_report_is_accessible(shared_page, cup):
     page, (address, replays) = shared_page, cup
-    forfeit = next(each for each in replays if "Forfeit" in each["title"])
+    forfeit = next(each for each in replays if "Forfeit" in each["menu"][0]["title"])
     page.goto(f"{address}#game-{forfeit['game']}-move-4")
     assert_accessible(page)

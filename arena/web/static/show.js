@@ -8,7 +8,8 @@
   const [MOVE_MS, RESULT_MS, SCENE_MS, PAGE_MS] = [900, 6000, 15000, 6000];
   const [TABLE_WIDTH, TABLE_HEIGHT] = [640, 380]; // The least room that the table is drawn in, before it is enlarged.
   const part = (name) => document.getElementById(`show-${name}`);
-  const [screen, scenes] = [part("screen"), part("scenes")];
+  const screen = part("screen");
+  const scenes = part("scenes") ?? part("template").content.firstElementChild;
   const isReveal = () => "reveal" in scenes.dataset;
   let wasReveal = isReveal();
   let index = 0;
@@ -96,9 +97,9 @@
   function followUpdate() {
     const round = Number(copied?.dataset.round);
     if (isReveal() !== wasReveal) {
-      // A knockout has just ended, and its reveal takes over from the round that the room was watching.
+      // A knockout has just ended, and its reveal takes over before the round that the room was watching.
       wasReveal = isReveal();
-      begin([...scenes.children].findIndex((scene) => scene.dataset.round >= round));
+      begin([...scenes.children].findLastIndex((scene) => scene.dataset.round < round));
     } else if (index >= scenes.childElementCount || !gamesOf(copied).length !== !gamesOf(scenes.children[index]).length) {
       begin(index);
     } else copyScene();
@@ -110,8 +111,8 @@
 
   function followAddress() {
     screen.hidden = !isWanted();
-    if (screen.hidden) turn++;
-    else begin(Number(ADDRESS.exec(location.hash)?.[1] ?? 0));
+    turn++;
+    if (!screen.hidden) begin(Number(ADDRESS.exec(location.hash)?.[1] ?? 0));
   }
 
   function toggleFullScreen() {
