@@ -32,8 +32,8 @@ def review(results):
             return reviewing.review(reviewing.take_sample(store, bot, decisions, seed=0), 3, workers)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(judge, "SCREEN", judge.SCREEN._replace(guesses=8))
-        patch.setattr(judge, "CONFIRM", judge.CONFIRM._replace(guesses=40))
+        patch.setattr(reviewing, "SCREEN", judge.SCREEN._replace(guesses=8))
+        patch.setattr(reviewing, "CONFIRM", judge.CONFIRM._replace(guesses=40))
         patch.setattr(reviewing, "MEASURE", judge.MEASURE._replace(guesses=100))
         yield review
 
@@ -109,7 +109,8 @@ def test_the_page_marks_every_finding_in_its_games(reviews, results):
 
 def test_the_command(results, tmp_path):
     flags = ["--decisions", 3, "--limit", 0, "--format", "json", "--output", tmp_path / "review.html"]
-    done = arena("review", results, "--bot", "wild", *flags)
+    write(tmp_path / "signal.py", "raise SystemExit('A worker took this for the standard library.')")
+    done = arena("review", results, "--bot", "wild", *flags, cwd=tmp_path)
     assert "no finding to show" in (tmp_path / "review.html").read_text()
     assert "results file" in arena("review", results, "--bot", "wild", "--output", results, status=2).stderr
     assert json.loads(done.stdout)["decisions"] == 3 and "Judging 3 decisions from 1 game" in done.stderr

@@ -1,11 +1,12 @@
 """Ethiopian Crazy. docs/ethiopian-crazy.md has the rules in prose."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from arena.games.bundle import Bundle, Scale
 from arena.games.chance import Chance
 from arena.games.description import Layout
+from arena.games.game import Event
 from arena.games.options import Number
 from arena.games.shedding import wording
 from arena.games.shedding.cards import CARD_PLAYED, CARDS, PACK, SUITS, plays_where
@@ -15,8 +16,13 @@ DEALT = 4
 CAUGHT_TAKES = 5
 WILD_RANKS = "8J"
 TWOS = frozenset("2" + suit for suit in SUITS)
+WILDS = frozenset(rank + suit for rank in WILD_RANKS for suit in SUITS)
+SEVENS = frozenset("7" + suit for suit in SUITS)
+NINES = frozenset("9" + suit for suit in SUITS)
 PENALTIES = dict.fromkeys(TWOS, 2) | {"AS": 5}
+SPECIAL_CARDS = frozenset({*WILDS, *PENALTIES, *SEVENS, *NINES})
 DUMPS = {f"play 7{suit}": f"dump 7{suit}" for suit in SUITS}
+SEVEN_PLAYS = frozenset(DUMPS)
 DECLARES = tuple(f"declare {suit}" for suit in SUITS)
 
 
@@ -63,10 +69,22 @@ class EthiopianCrazy(SheddingGame):
         special_cards={"penalty": tuple(PENALTIES), "skip": ("7",), "reverse": ("9",)},
     )
 
+    _wild: bool
+
     def __init__(self, seats: int, rules: Mapping[str, Any], chance: Chance) -> None:
         super().__init__(seats, rules, chance)
         self._target: int = rules["target"]
+        self._last_hand = False
+        self._caller = 0  # the last seat to be left with one card
         self.deal(0)
+
+    def _copy_to(self, twin: Self) -> None:
+        SheddingGame._copy_to(self, twin)
+        twin._target, twin._wild, twin._caller = self._target, self._wild, self._caller
+        twin._last_hand = self._last_hand
+
+    def stop_after_hand(self) -> None:
+        self._last_hand = True
 
     def view(self, seat: int) -> dict[str, Any]:
         return {
@@ -74,7 +92,7 @@ class EthiopianCrazy(SheddingGame):
             "top": self._top,
             "penalty": self._penalty,
             "direction": self._direction,
-            "counts": tuple(self._counts),
+            "counts": tuple(map(len, self._hands)),
             "stock": len(self._stock),
             "wild": self._wild,
             "scores": self.scores,
@@ -83,7 +101,24 @@ class EthiopianCrazy(SheddingGame):
     def apply(self, move: str) -> None:
         seat = self.seat
         if move in CARD_PLAYED:
-            self._play(seat, CARD_PLAYED[move])
+            card = CARD_PLAYED[move]
+            covered = self._top
+            hand = self._hands[seat]
+            hand.remove(card)
+            self._discards.append(card)
+            self._top = card
+            self.events.append(("play", seat, card))
+            if card not in SPECIAL_CARDS and len(hand) > 1:
+                self._wild = False
+                self._start_turn(self._seat_after[seat])
+            elif not hand:
+                self._wild = False
+                self._go_out(seat)
+            elif card in WILDS and not self._wild:
+                self._ask("declare")
+            else:
+                self._take_effect(card, covered)
+                self._call_or_end_turn(seat)
         elif move == "draw":
             self._draw(seat)
         elif self.phase == "declare":
@@ -96,7 +131,7 @@ class EthiopianCrazy(SheddingGame):
             self.events.append(("crazy", seat))
             self._end_turn(seat)
         elif move == "catch":
-            offender = self._last_to_discard
+            offender = self._caller
             self.events.append(("catch", seat, offender))
             self._take(offender, CAUGHT_TAKES)
             self._end_turn(offender)
@@ -110,7 +145,7 @@ class EthiopianCrazy(SheddingGame):
         cards = self._start_hand(dealer)
         hands = [cards[DEALT * seat : DEALT * (seat + 1)] for seat in range(self.seats)]
         hands[dealer].append(cards[DEALT * self.seats])
-        self.lay_out(hands, cards[DEALT * self.seats + 1 :])
+        self.lay_out(hands, cards[DEALT * self.seats + 1 :][::-1])
         self._wild = False
         self._start_turn(dealer)
 
@@ -118,47 +153,40 @@ class EthiopianCrazy(SheddingGame):
         return (ANSWERS if self._penalty else PLAYS)[self._top]
 
     def _start_turn(self, seat: int) -> None:
-        playable = self.playable()
+        if not self._turns_left:
+            self._run_out_of_turns(seat)
+            return
+        self._turns_left -= 1
+        playable = (ANSWERS if self._penalty else PLAYS)[self._top]
         legal = []
-        seven = False
         for card in self._hands[seat]:
             if card in playable:
                 legal.append(playable[card])
-                if card[0] == "7":
-                    seven = True
-        if seven and not self._wild:
-            suits = "".join(self._hands[seat])[1::2]
-            legal += [DUMPS[play] for play in legal if play in DUMPS and suits.count(play[-1]) > 1]
-        if not legal or self._penalty or (self._draw_any_time and self._top and self._can_take()):
-            legal.append("draw")
+        if not legal:
+            if self._draws_unasked and self._stock:
+                self._draw(seat)
+                return
+            legal = ["draw"]
+        else:
+            if not (self._wild or SEVEN_PLAYS.isdisjoint(legal)):
+                suits = "".join(self._hands[seat])  # No rank has a suit's letter.
+                for play in legal.copy():
+                    if play in DUMPS and suits.count(play[-1]) > 1:
+                        legal.append(DUMPS[play])
+            if self._penalty or (self._draw_any_time and self._top and self._can_take()):
+                legal.append("draw")
         self.seat = seat
         self.phase = "turn"
         self.legal = legal
 
-    def _play(self, seat: int, card: str) -> None:
-        hand = self._hands[seat]
-        hand.remove(card)
-        self._counts[seat] -= 1
-        covered = self._discard(seat, (card,))
-        self.events.append(("play", seat, card))
-        if not hand:
-            self._wild = False
-            self._go_out(seat)
-        elif card[0] in WILD_RANKS and not self._wild:
-            self._ask("declare")
-        else:
-            self._take_effect(card, covered)
-            self._call_or_end_turn(seat)
-
     def _take_effect(self, card: str, covered: str | None) -> None:
-        rank = card[0]
         if card in PENALTIES:
             self._penalty += PENALTIES[card]
-        elif rank in WILD_RANKS and self._wild and covered:
-            self._top = rank + covered[1]
-        elif rank == "9" and self.seats > 2:
+        elif card in WILDS and self._wild and covered:
+            self._top = card[0] + covered[1]
+        elif self.seats > 2 and card in NINES:
             self._reverse()
-        elif rank == "7" and self.seats > 2:
+        elif self.seats > 2 and card in SEVENS:
             self._skip_pending = True
         self._wild = False
 
@@ -166,8 +194,7 @@ class EthiopianCrazy(SheddingGame):
         hand = self._hands[seat]
         dumped = (*[card for card in hand if card[1] == seven[1] and card != seven], seven)
         hand[:] = [card for card in hand if card[1] != seven[1]]
-        self._counts[seat] = len(hand)
-        self._discard(seat, dumped)
+        self._discard(dumped)
         self.events.append(("dump", seat, dumped))
         if hand:
             self._call_or_end_turn(seat)
@@ -179,7 +206,8 @@ class EthiopianCrazy(SheddingGame):
         self._wild = True
 
     def _call_or_end_turn(self, seat: int) -> None:
-        if self._counts[seat] == 1:
+        if len(self._hands[seat]) == 1:
+            self._caller = seat
             self._ask("call")
         else:
             self._end_turn(seat)
@@ -187,8 +215,8 @@ class EthiopianCrazy(SheddingGame):
     def _pass(self, seat: int) -> None:
         if self.phase == "call":
             self._ask("catch")
-        self.seat = self._after(seat)
-        if self.seat == self._last_to_discard:
+        self.seat = self._seat_after[seat]
+        if self.seat == self._caller:
             self._end_turn(self.seat)
 
     def _end_hand(self, winner: int | None) -> None:
@@ -271,6 +299,11 @@ class EthiopianCrazy(SheddingGame):
             return f"a penalty of {self._penalty} is pending: {answers.get(top, 'answer with a 2, or')} draw"
         rank = "" if top[0] in WILD_RANKS else f", {wording.rank_name(top)}"
         return f"{card} does not match {top}: you need {wording.SUIT_NAMES[top[1]]}{rank}, an 8 or a jack"
+
+    def follow(self, event: Event) -> None:
+        if event[0] in ("play", "dump"):
+            self._caller = event[1]
+        super().follow(event)
 
     def resume(self, seat: int, phase: str, view: Mapping[str, Any]) -> None:
         self.scores = tuple(view["scores"])

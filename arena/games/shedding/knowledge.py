@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from arena.games.chance import Chance
 from arena.games.shedding.cards import CARDS
 from arena.games.shedding.engine import SheddingGame
-from arena.games.shedding.hidden import HiddenCards, Unseen
+from arena.games.shedding.hidden import HiddenCards, Unseen, shuffled
 
 T = TypeVar("T")
 
@@ -20,8 +20,7 @@ class _RandomChance(Chance):
         self._rng = rng
 
     def shuffle(self, items: Iterable[T], *key: int) -> list[T]:
-        pile = list(items)
-        return self._rng.sample(pile, len(pile))
+        return shuffled(items, self._rng)
 
 
 class _NoChance(Chance):
@@ -62,9 +61,8 @@ class Knowledge:
         return game
 
     def _guess(self, game: SheddingGame, rng: Random) -> None:
-        self._guesser.guess(rng)
-        hands = [[unseen.card for unseen in hand] for hand in self._hands]
-        game.lay_out(hands, [unseen.card for unseen in reversed(self._hidden.stock)])
+        stock = self._guesser.guess(rng)
+        game.lay_out([[unseen.card for unseen in hand] for hand in self._hands], stock)
         if self._down:
             down = [[slot[0].card if slot else None for slot in slots] for slots in self._down]
             game.lay_face_down(down, self._looked)
