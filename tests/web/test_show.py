@@ -140,6 +140,7 @@ def test_a_long_game_is_joined_near_its_end_with_the_whole_table(four, monkeypat
     assert short[0]["set"] == {key: value for frame in whole[:-3] for key, value in frame["set"].items()}
 
 
+@pytest.mark.slow
 def test_the_standings_turn_their_pages_and_the_leaders_games_play_by_themselves(page, tmp_path):
     results = make_run(tmp_path / "cup.db", field(14), variant=str(GAMES / "kuhn_poker.py"), deals=2)
     standings, _, games = planned(results)
@@ -198,6 +199,7 @@ def test_the_site_sends_no_note_and_no_game_whose_deal_is_still_to_be_played(tmp
     assert json.loads(text)["game"] == 5
 
 
+@pytest.mark.slow
 def test_the_sites_show_follows_a_knockout_and_stops_short_of_its_result(page, tmp_path):
     contests = []
     for name, last_game in (("early", 0), ("late", 14), ("over", 999)):

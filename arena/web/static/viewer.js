@@ -25,7 +25,7 @@
     viewer.classList.remove("no-game");
     part("felt").classList.toggle("crowded", game.bots.length > 4);
     const entries = [...part("game").options].filter((entry) => Number(entry.value) === index);
-    const entry = entries.findLast(({ dataset }) => Number(dataset.move) <= move) ?? entries[0];
+    const entry = entries.find(({ dataset }) => Number(dataset.move) === move) ?? entries[0];
     entry.selected = true;
     part("slider").max = tables.length - 1;
     part("seat").replaceChildren(
