@@ -58,9 +58,7 @@ class Bracket:
         self._heats, self._sides = standings.bracket, store.setup.terms.sides
         self._set_aside = {row.bot for row in standings.rows if row.set_aside}
         self._score_unit = standings.unit if standings.ranking.by_score else None
-        seeds = {name: seed for seed, name in enumerate(store.setup.field)}
-        entered = [name for heat in self._heats[0] for name in heat.bots]
-        self.names = sorted(entered, key=lambda name: seeds.get(name, len(seeds)))
+        self.names = _by_seed(self._heats[0], store.setup.field, self._sides)
         """Best seed first."""
         self._titles = self._plan_titles()
 
@@ -118,6 +116,18 @@ class Bracket:
             if len(set(figures.values())) == len(set(shares.values())):
                 break
         return figures
+
+
+def _by_seed(first_round: Sequence[Heat], field: Sequence[str], sides: int) -> list[str]:
+    """Reads the seeds off the first round, since just after a change the field is newer than the bracket."""
+    order = {name: index for index, name in enumerate(field)}
+    tables = draw_round(range(sum(len(heat.bots) for heat in first_round)), sides)
+    seeds = {
+        name: seed
+        for heat, (places, _) in zip(first_round, tables, strict=True)
+        for name, seed in zip(sorted(heat.bots, key=lambda name: order.get(name, 0)), places, strict=True)
+    }
+    return sorted(seeds, key=seeds.__getitem__)
 
 
 def _untangle(stages: Sequence[Stage]) -> None:

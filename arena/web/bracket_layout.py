@@ -10,6 +10,8 @@ from arena.web.bracket import Box, Stage
 _ROW = 26
 """The height of a slot, which bracket.css has too."""
 _HEADING, _GAP, _JOINT = 32, 10, 28
+_MOST_COLUMNS_SQUEEZED = 4
+"""More columns make a drawing wider, since their names could no longer be read."""
 _CROSSING_BENDS = (5, 17, 11, 23)
 _NARROWEST, _WIDEST, _LETTER, _BESIDE_NAME = 170, 400, 10, 100
 _SCREEN_WIDTH, _SCREEN_HEIGHT = 1160, 540
@@ -109,12 +111,12 @@ def _draw_folded(stages: Sequence[Stage]) -> Drawing:
     group_height = max(sum(_height(box) + _GAP for box in group) for group in groups) + _GAP
 
     def shrinking(rows: int) -> float:
-        wide = math.ceil(len(groups) / rows) * (_box_width([stage], 4) + _JOINT)
+        wide = math.ceil(len(groups) / rows) * (_box_width([stage], len(groups)) + _JOINT)
         return max(wide / _SCREEN_WIDTH, rows * group_height / _SCREEN_HEIGHT)
 
     rows = min(range(1, len(groups) + 1), key=shrinking)
     columns = math.ceil(len(groups) / rows)
-    width, boxes, lines = _box_width([stage], min(columns, 4)), list[Placed](), list[Line]()
+    width, boxes, lines = _box_width([stage], columns), list[Placed](), list[Line]()
     for index, group in enumerate(groups):
         x, y = index // rows * (width + _JOINT + _GAP), index % rows * group_height + _GAP
         members = list(_stacked(group, stage, x, y))
@@ -170,5 +172,5 @@ def _height(box: Box) -> int:
 def _box_width(stages: Sequence[Stage], columns: int) -> float:
     """Returns a width that holds the longest name, as far as so many columns leave room."""
     longest = max(len(slot.name or "") for stage in stages for box in stage.boxes for slot in box.slots)
-    room = (_SCREEN_WIDTH + _JOINT) // columns - _JOINT
+    room = (_SCREEN_WIDTH + _JOINT) // min(columns, _MOST_COLUMNS_SQUEEZED) - _JOINT
     return max(min(longest * _LETTER + _BESIDE_NAME, room, _WIDEST), _NARROWEST)

@@ -48,7 +48,7 @@ def plan_show(store: Store, summary: Summary) -> Show:
     scenes = [Scene("bracket", stages[current].title, current, drawing=draw_for_screen(stages, current))]
     if games := leaders_games(store, names):
         waiting = {name for stage in stages for box in stage.boxes if not box.result for name in box.names}
-        still_in = [name for name in summary.bracket.names if name in waiting]
+        still_in = [name for name in summary.bracket.names if name in waiting and name in summary.bots]
         scenes.append(Scene("standings", "Still in", current, still_in, games))
     return Show(scenes)
 

@@ -14,6 +14,7 @@ from arena.web.frames import game_frames
 MOST_FRAMES = 60
 
 _LEADERS_GAMES = 6
+_TABLES_SEARCHED = 50
 _LATEST_GAMES = 100
 """How many of a table's games are looked at."""
 
@@ -28,7 +29,8 @@ def leaders_games(store: Store, names: Sequence[str]) -> list[int]:
     tables = sorted(store.current_tables().values(), key=best_two)
     judge = Judge(store.setup.ranking, store.setup.terms)
     played = (
-        [each for each in _latest_games(store, table) if not each.faults] for table in tables[:_LATEST_GAMES]
+        [each for each in _latest_games(store, table) if not each.faults]
+        for table in tables[:_TABLES_SEARCHED]
     )
     chosen = [
         sorted(games, key=lambda game: _dullness(judge, game))

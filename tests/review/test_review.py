@@ -13,9 +13,11 @@ from arena.cli.review import print_review
 from arena.results.store import open_store
 from arena.review import judge
 from arena.review import review as reviewing
+from arena.web import frames
 from arena.web.review import review_page
 from benchmarks.planted_flaws import HABITS, play
 from tests.support import arena, export, write, write_config
+from tests.web.report_runs import replays_in
 
 FLAWS = ["wild", "suit"]
 
@@ -85,6 +87,16 @@ def test_each_format_tells_of_moves_that_were_made(reviews, results, capsys):
     number, hand = first["move"] + 1, " ".join(first["view"]["hand"])
     assert f"Game {first['game']}, move {number}: {first['made']}" in printed(Format.table)
     assert re.search(f"(?m)^ *{number}  suit .* hand {hand}", arena(*shlex.split(first["replay"])[1:]).stdout)
+
+
+def test_a_very_long_game_keeps_the_moves_that_the_page_links_to(reviews, results, monkeypatch):
+    monkeypatch.setattr(frames, "MOVES_AT_EACH_END", 0)
+    with open_store(results) as store:
+        replays = replays_in(review_page(store, reviews["suit"]))
+    marked = {
+        (each["game"], frame["move"]) for each in replays for frame in each["frames"] if "mark" in frame
+    }
+    assert marked >= {(each.decision.game, each.decision.move + 1) for each in reviews["suit"].worst} != set()
 
 
 def test_the_page_marks_every_finding_in_its_games(reviews, results):

@@ -103,7 +103,8 @@ def test_the_viewer_is_filled_by_the_board(page, tmp_path):
     assert page.locator(".board .piece").count() == 5 and page.locator(".last").inner_text() == "X"
     assert spot(page, "Column 1").get_attribute("aria-label").endswith("X (last move)")
     assert (
-        page.locator(".board").bounding_box()["height"] > 0.8 * page.locator(".felt").bounding_box()["height"]
+        page.locator(".board").bounding_box()["height"]
+        > 0.8 * page.locator("#viewer-felt").bounding_box()["height"]
     )
     assert not CARD_WORDS.search(page.locator("body").inner_text())
     page.set_viewport_size(PHONE)

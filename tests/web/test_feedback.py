@@ -119,6 +119,15 @@ def test_a_students_log_and_time_are_beside_their_move_and_not_in_another_seats_
     expect(logs.or_(times)).to_have_count(0)
 
 
+def test_a_link_to_a_fault_opens_it_in_the_students_own_view_from_any_seats(pages, page):
+    page.goto(pages[FLAKY].as_uri())
+    other = page.locator("#viewer-seat option").filter(has_text="Seat", has_not_text=FLAKY).first
+    page.locator("#viewer-seat").select_option(other.get_attribute("value"))
+    page.locator("#faults ~ h3 a").first.click()
+    expect(page.locator("#viewer-seat option:checked")).to_contain_text(FLAKY)
+    expect(page.locator("#viewer-now .fault")).to_contain_text(f"{FLAKY} forfeits")
+
+
 def test_the_pages_in_a_browser_with_no_network(config, pages, page, browser_name):
     page.context.set_offline(True)
     requests = []
