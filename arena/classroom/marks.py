@@ -122,7 +122,7 @@ class Scoring:
             mean, margin = ranking.turned(met.score.mean), met.score.margin
             evidence = f"{units.points(margin).amount(met.score.mean, margin)} in {games}"
         else:
-            mean, evidence = met.share.mean, f"ahead in {_percent(met.share)} of {games}"
+            mean, evidence = met.share.mean, f"ahead in {met.share.mean:.1%} of {games}{_interval(met.share)}"
         low, high = threshold.low, threshold.high
         earned = float(mean - low > -ROUNDING) if low == high else min(max((mean - low) / (high - low), 0), 1)
         return _part(line, earned, evidence, self.doubts.about_beat(row.bot, threshold))
@@ -273,5 +273,6 @@ def _part(line: Line, share: float | None, evidence: str, doubt: Doubt | None = 
     return Part(line.label, points, line.points, evidence, doubt)
 
 
-def _percent(share: Share) -> str:
-    return f"{share.mean:.1%}" + ("" if share.margin is None else f" ± {share.margin:.1%}")
+def _interval(share: Share) -> str:
+    low, high = share.interval()
+    return "" if low is None else f" (95% interval {low:.1%} to {high:.1%})"
