@@ -21,6 +21,7 @@ BIDS = {"a": "400", "b": "377"}
 
 class Bidder(Player):
     def __init__(self, bid):
+        super().__init__()
         self.bid = bid
 
     def ask(self, request, limit_ms):

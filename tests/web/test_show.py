@@ -34,6 +34,7 @@ FITS = """() => {
   const [room, rail] = boxes("#show-room, #show-rail");
   return !drawn.some(isOff) && !scrolls && rail.bottom <= room.bottom + 3;
 }"""
+DOUBLE_TAP = "(screen) => [1, 2].map(() => new MouseEvent('click')).map((tap) => screen.dispatchEvent(tap))"
 SMALLEST_NAME = """() => Math.min(...[...document.querySelectorAll("#show-scene bdi")].map((name) => {
   const scale = name.closest("svg")?.getScreenCTM().a ?? 1;
   return scale * parseFloat(getComputedStyle(name).fontSize);
@@ -90,7 +91,7 @@ def test_a_knockout_is_revealed_a_key_at_a_time_and_a_reload_gives_nothing_away(
     expect(heading(page)).to_have_text("Semi-finals: the results")
     expect(through).to_have_count(2)
     expect(page.locator("#show-scene .final .figure")).to_have_count(0)
-    page.mouse.dblclick(300, 300)
+    page.locator("#show-screen").evaluate(DOUBLE_TAP)
     expect(heading(page)).to_have_text("Final: a deciding game")
     for key in ("ArrowRight", "Enter", "ArrowDown"):
         next_scene(key)

@@ -5,7 +5,7 @@
 
 (() => {
   const ADDRESS = /^#show(?:-(\d+))?$/;
-  const [MOVE_MS, RESULT_MS, SCENE_MS, PAGE_MS] = [900, 6000, 15000, 6000];
+  const [MOVE_MS, RESULT_MS, SCENE_MS, PAGE_MS, DOUBLE_TAP_MS] = [900, 6000, 15000, 6000, 400];
   const [TABLE_WIDTH, TABLE_HEIGHT] = [640, 380]; // The least room that the table is drawn in, before it is enlarged.
   const part = (name) => document.getElementById(`show-${name}`);
   const screen = part("screen");
@@ -18,6 +18,7 @@
   let pagesTurned = 0;
   let turn = 0; // It counts the scenes that were begun, so that an earlier one knows to stop.
   let scale = Infinity;
+  let tappedAt = -Infinity;
 
   const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
   const gamesOf = (scene) => JSON.parse(scene.dataset.games);
@@ -134,11 +135,15 @@
     event.preventDefault();
     if (!event.repeat) actions[key](); // A key that is held down would run through to the winner.
   });
-  screen.addEventListener("click", ({ target, detail }) => {
+  screen.addEventListener("click", ({ target, detail, timeStamp }) => {
     if (detail) document.activeElement.blur(); // A clicker's next Space would otherwise press the same button.
     if (target === part("back")) step(-1);
     else if (target === part("full")) toggleFullScreen();
-    else if (target === part("next") || (!target.closest(".controls") && detail < 2)) step(1);
+    else if (target === part("next")) step(1);
+    else if (!target.closest(".controls") && timeStamp - tappedAt > DOUBLE_TAP_MS) {
+      tappedAt = timeStamp;
+      step(1);
+    }
   });
   addEventListener("resize", () => {
     scale = Infinity;
