@@ -90,6 +90,7 @@ def test_a_figure_shows_why_a_bot_went_on(merits, by_score, figures, is_tied):
     assert [(slot.figure, slot.is_tied) for slot in slots] == [(figure, is_tied) for figure in figures]
 
 
+@pytest.mark.slow
 @in_both_browsers
 def test_a_knockout_under_way_is_drawn_to_its_final_above_the_standings(page, tmp_path):
     names = ["a", "b", "W" * 100, "<img src=x>", "مرحبا 2", "broken"]

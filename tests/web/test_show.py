@@ -238,3 +238,14 @@ def test_the_sites_show_follows_a_knockout_and_stops_short_of_its_result(page, t
     let_time_pass(page, 20)
     expect(page).to_have_url(f"{SITE}/show#show-2")
     assert_accessible(page)
+
+
+@pytest.mark.parametrize(("bots", "broken"), [("ab", "ab"), ("abc", "ab"), ("abc", "bc")])
+def test_a_knockout_of_walkovers_still_has_its_reveal(tmp_path, bots, broken):
+    players = {name: Player(crashes=name in broken) for name in bots}
+    results = make_run(tmp_path / "cup.db", players, rules=SHORT, schedule="knockout", max_faults=1)
+    standings, show, _ = planned(results)
+    report(results, tmp_path / "cup.html")
+    winners = [row.bot for row in standings.rows if not row.set_aside]
+    assert show.is_reveal and list(show.scenes[-1].names) == winners
+    assert show.scenes[-1].heading == ("The winner" if winners else "The knockout has no winner")

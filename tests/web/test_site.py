@@ -56,7 +56,7 @@ def site(tmp_path_factory):
 def listed_games(site, path):
     """Follows the pages to the end."""
     text = site.get(path).text
-    numbers = [int(number) for number in re.findall(r'<th scope="row"><a href="/games/(\d+)"', text)]
+    numbers = [int(number) for number in re.findall(r'<th scope="row"><a href="/games/(\d+)', text)]
     more = re.search(r'class="more" href="([^"#]+)', text)
     return numbers + (listed_games(site, unescape(more[1])) if more else [])
 

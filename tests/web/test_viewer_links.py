@@ -100,6 +100,7 @@ def test_a_very_long_game_keeps_the_moves_that_a_page_links_to(tmp_path, monkeyp
     assert [frame["move"] for frame in game["frames"] if "seat" in frame] == [1, 9, 10, 11, game["moves"]]
 
 
+@pytest.mark.slow
 def test_on_the_site_a_bots_games_open_at_its_forfeit_and_other_seats_keep_the_view(page, tmp_path):
     contest = Contest(tmp_path)
     make_run(contest.config.results, {"early": Tiring(4), "late": Tiring(9)}, rules=SHORT)
