@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from arena import new_game
+from arena.web.site import manual
 from benchmarks.messy_class import make_class
 from tests.support import FIRST_MOVE_BOT, ROOT, arena, export, standings, write, write_config
 
@@ -135,6 +136,19 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
                     re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
                 ], (page, anchor)
     assert all(f"]({page.relative_to(ROOT)})" in PAGES[0].read_text() for page in PAGES[1:])
+
+
+def test_every_page_that_the_code_names_is_there():
+    folders = ("arena", "benchmarks", "bots", "examples", "protocol", "tournaments")
+    files = [path for folder in folders for path in (ROOT / folder).rglob("*")]
+    texts = [path.read_text() for path in files if path.suffix in (".py", ".js", ".html", ".toml")]
+    named = {page for text in texts for page in re.findall(r"\bdocs/[\w-]+\.md", text)}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
+
+
+def test_the_pages_that_the_site_serves_have_no_picture():
+    """The site has no route for one, and would show its Markdown."""
+    assert [page for page in manual.PAGES.values() if "![" in (ROOT / page).read_text()] == []
 
 
 def test_the_manual_lists_every_command():

@@ -54,25 +54,27 @@ def take_all(page, folder):
     bots = [f"{name}.py" for name in NAMES]
     for place, bot in enumerate(bots):
         write(folder / bot, BOT.format(noise=place / 10))
-    terms = {"variant": "ethiopian-crazy", "rules": {"target": 50}, "seed": 1}
+    terms = {"rules": {"target": 50}}
 
     league = [*bots[::2], "builtin:greedy", "builtin:random"]
     config = write_config(folder, league, name="Class cup", deals=25, **terms)
     write(config, config.read_text() + RUBRIC)
     page.goto(report_of(config))
-    save(page, "standings", 640)
+    save(page, "standings", 626)
     arena("feedback", config, "--output", folder / "pages")
     page.goto(next((folder / "pages").glob("*lynx*")).as_uri())
-    save(page, "feedback", 560)
+    save(page, "feedback", 525)
 
-    eights = {"variant": "crazy-eights", "rules": {}, "seed": 1, "deals": 1}
+    eights = {"variant": "crazy-eights", "name": "Class cup", "deals": 1}
     page.goto(report_of(write_config(folder, bots[:4], "eights.toml", **eights)) + "#move-30")
     save(page, "viewer", top="#viewer")
 
     with playing_locally("--variant", "ethiopian-crazy", "--seats", "3", "--seed", "1") as local:
         page.goto(local.url)
-        page.wait_for_timeout(3000)
-        save(page, "play", 760)
+        page.wait_for_timeout(600)  # A button that has just appeared takes no click.
+        page.click("#practice-deal")
+        page.wait_for_timeout(4000)
+        save(page, "play", 700)
 
     contest = Contest(folder / "site", ["builtin:greedy"], name="Class cup")
     contest.enter("otter", BOT.format(noise=0))
@@ -86,9 +88,11 @@ def take_all(page, folder):
         page.fill("#token", token)
         page.press("#token", "Enter")
         page.wait_for_selector("#entrants")
-        save(page, "organiser", 640)
+        save(page, "organiser", 612)
 
-    final = write_config(folder, bots, "final.toml", name="Class final", schedule="knockout", deals=8, **terms)
+    final = write_config(
+        folder, bots, "final.toml", name="Class final", schedule="knockout", deals=8, **terms
+    )
     address = report_of(final)
     page.goto(address)
     save(page, "bracket", 620)
@@ -103,4 +107,6 @@ def take_all(page, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        take_all(launch(playwright, "chromium").new_page(viewport={"width": 1100, "height": 800}), Path(folder))
+        take_all(
+            launch(playwright, "chromium").new_page(viewport={"width": 1100, "height": 800}), Path(folder)
+        )
