@@ -74,7 +74,7 @@ def take_all(page, folder):
         page.wait_for_timeout(600)  # A button that has just appeared takes no click.
         page.click("#practice-deal")
         page.wait_for_timeout(4000)
-        save(page, "play", 700)
+        save(page, "play", 684)
 
     contest = Contest(folder / "site", ["builtin:greedy"], name="Class cup")
     contest.enter("otter", BOT.format(noise=0))
