@@ -14,6 +14,7 @@ from arena.bots.upload import upload_snapshot
 from arena.checks.bot import check_bot
 from arena.config import make_config
 from arena.errors import BadInput
+from arena.shipped import starter_files
 from arena.tournament.machine import open_host
 from tests.bots.test_hand_ins import made
 from tests.bots.test_snapshot import names, zipped
@@ -25,7 +26,7 @@ def starter(path):
 
 
 def starters(language, folder="", **renamed):
-    files = [path for path in (ROOT / "protocol/starters" / language).iterdir() if path.name != "bot.toml"]
+    files = [path for path in starter_files(ROOT / "protocol/starters" / language) if path.name != "bot.toml"]
     return {folder + renamed.get(path.stem, path.name): path.read_bytes() for path in files}
 
 

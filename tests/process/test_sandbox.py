@@ -209,6 +209,30 @@ def test_a_bot_may_signal_itself_and_change_its_own_files(tmp_path, older_kernel
     assert said.split() == [str(accepted), "EXDEV" if accepted == 1 else "moved"]
 
 
+CPP_THREADS = """
+#include <future>
+#include <thread>
+#include <unistd.h>
+int slow() { std::this_thread::sleep_for(std::chrono::milliseconds(100)); return 1; }
+int once() { static int value = slow(); return value; }
+int main() {
+    alarm(10);
+    auto first = std::async(std::launch::async, once), second = std::async(std::launch::async, once);
+    first.wait_for(std::chrono::hours(1));
+    return first.get() != second.get();
+}
+"""
+
+
+def test_cpp_threads_wake_each_other_from_a_future_and_from_a_static_variable(tmp_path):
+    need(shutil.which("c++"), "needs c++")
+    program = tmp_path / "threads"
+    subprocess.run(["c++", "-pthread", "-o", program, write(tmp_path / "a.cpp", CPP_THREADS)], check=True)
+    rules = {"readable": [tmp_path], "writable": [], "private": [], "memory_mb": 512}
+    with confinement(program=str(program), **rules) as confine:
+        assert subprocess.run([program], preexec_fn=confine, check=False).returncode == 0
+
+
 WORKING_BOT = """
     import asyncio, multiprocessing, os, shutil, sqlite3, subprocess, tempfile, threading, time
     import numpy
