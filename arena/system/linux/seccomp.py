@@ -13,6 +13,8 @@ import termios
 from collections.abc import Iterator
 from functools import cache
 
+# Threads in C++, also those of rustc, hang unless they can wake a shared futex. Refusing that would not
+# keep two willing bots apart, since the kernel makes the same call for any thread that ends.
 _ALLOWED = """
     read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek sendfile copy_file_range
     creat close close_range dup dup2 dup3 pipe pipe2 fsync fdatasync ftruncate
@@ -24,7 +26,7 @@ _ALLOWED = """
     sendto recvfrom recvmsg shutdown getsockname getpeername getsockopt
     brk munmap mremap mprotect madvise msync membarrier pkey_alloc pkey_free pkey_mprotect
     fork vfork execve execveat exit exit_group wait4 waitid
-    set_tid_address set_robust_list rseq arch_prctl riscv_flush_icache restart_syscall
+    futex set_tid_address set_robust_list rseq arch_prctl riscv_flush_icache restart_syscall
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
     pause alarm getitimer setitimer
     timer_settime timer_gettime timer_getoverrun timer_delete
@@ -46,7 +48,6 @@ _MACHINES = ("x86_64", "aarch64", "riscv64")  # The numbers below are the same o
 # Python has names for these only if it was built for a recent C library, and conda's often is not.
 _F_OFD_GETLK, _F_OFD_SETLK, _F_OFD_SETLKW, _F_DUPFD_CLOEXEC, _F_GETPIPE_SZ = 36, 37, 38, 1030, 1032
 _CLONE_FILES, _CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x400, 0x8000, 0x10000, 0x7E020000
-_FUTEX_WAIT, _FUTEX_WAIT_BITSET, _FUTEX_PRIVATE, _FUTEX_COMMAND = 0, 9, 0x80, 0x7F
 _PR_SET_PDEATHSIG, _PR_SET_NAME, _PR_GET_NAME, _PR_SET_SECCOMP = 1, 15, 16, 22
 _CPU_CLOCK, _CLOCK_OF_THREAD, _CLOCK_OF_SELF = 0x80000000, 0x4, 0xFFFFFFF8  # parts of a clockid_t
 _MODE_FILTER = 2
@@ -173,10 +174,6 @@ def _allowed_uses() -> Iterator[_Use]:
     # The CPU clock of another process would show which seat had to think.
     for mask, value in ((_CPU_CLOCK, 0), (_CLOCK_OF_THREAD,) * 2, (_CLOCK_OF_SELF,) * 2):
         yield "clock_gettime clock_nanosleep timer_create", (0, mask, value)
-    # A shared futex in a library would let one bot wake another. Joining a thread only waits on one.
-    yield "futex", (1, _FUTEX_PRIVATE, _FUTEX_PRIVATE)
-    for wait in (_FUTEX_WAIT, _FUTEX_WAIT_BITSET):
-        yield "futex", (1, _FUTEX_COMMAND, wait)
     # One of a datagram pair could send to any named socket.
     for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
         yield "socketpair", (0, _INT, socket.AF_UNIX), (1, 0xF, kind)
