@@ -100,6 +100,26 @@ class Evidence:
             order = np.argsort(luck, kind="stable")
             yield WeightedOutcomes(chunk.only(order), luck[order], self._weight[block[order]])
 
+    def stands_for(self, chunk: Outcomes) -> NDArray[np.float64]:
+        """Returns how often each game counts in a mean, so that the tables of a settled run count alike.
+
+        Otherwise a bot's mean would lean on the opponents that it played on with, who may suit it or not.
+        """
+        return self._stands_for[self._reader.block_of(chunk.game)]
+
+    @cached_property
+    def _stands_for(self) -> NDArray[np.float64]:
+        blocks = self._store.blocks
+        if not self._store.setup.format.settle:
+            return np.ones(len(blocks))
+        table_ids = np.array([block.table.id for block in blocks])
+        games = np.zeros(table_ids.max() + 1)
+        for sample in self.samples:
+            np.add.at(games, table_ids[self._reader.block_of(sample.outcomes.game)], 1)
+        healthy = {each.id for each in self.field if each.current and not each.set_aside}
+        is_due = [block.table.current and healthy.issuperset(block.table.bot_ids) for block in blocks]
+        return np.where(is_due, games.max() / games[table_ids].clip(1), 1.0)
+
     def merits(self, chunk: Outcomes) -> NDArray[np.float64]:
         """Returns each seat's merit in these games. Only those who ask pay for reading the scores."""
         played_out = self._played_out(chunk)

@@ -182,7 +182,8 @@ class Standings:
     def _scored_games(self) -> Iterator[ScoredGames]:
         sides = [side[0] for side in self._terms.teams] or list(range(self._terms.seats))
         for chunk, deal, weight in self.evidence.samples:
-            yield ScoredGames(deal, chunk.bots[:, sides], self.evidence.merits(chunk)[:, sides], weight)
+            merits = self.evidence.merits(chunk)[:, sides]
+            yield ScoredGames(deal, chunk.bots[:, sides], merits, weight, self.evidence.stands_for(chunk))
 
     def _sort_key(self, index: int) -> tuple[bool, int, bool, float, bool, str]:
         stored, value = self.evidence.field[index], self.measure.values[index]

@@ -28,6 +28,7 @@ class ScoredGames(NamedTuple):
     bots: Ints  # [game, side]
     merits: Floats  # [game, side]: higher is better
     weight: Floats  # [game]: below 1 for repeats, which are less evidence than their number suggests
+    stands_for: Floats  # [game]: how often it counts in the means; above 1 at a table that stopped early
 
 
 def fit_scores(
@@ -74,18 +75,19 @@ def _totals(chunks: Iterable[ScoredGames], bots: int) -> tuple[Floats, Floats, f
     for games in chunks:
         sides = games.bots.shape[1]
         for a, b in product(range(sides), repeat=2):
-            np.add.at(met, (games.bots[:, a], games.bots[:, b]), 1 / sides)
-        index, parts = _parts(games.bots, games.merits, bots)
+            np.add.at(met, (games.bots[:, a], games.bots[:, b]), games.stands_for / sides)
+        index, parts = _parts(games, games.merits, bots)
         np.add.at(sums, index.ravel(), parts.ravel())
         moments += [(games.merits**power).sum() for power in range(3)]
     _, mean, square = moments / (moments[0] or 1)
     return met, sums, max(float(square - mean**2), 0)
 
 
-def _parts(seated: Ints, merits: Floats, bots: int) -> tuple[Ints, Floats]:
+def _parts(games: ScoredGames, merits: Floats, bots: int) -> tuple[Ints, Floats]:
     """Splits each merit into its lead and its table's mean, and says to which of the sums each belongs."""
     mean = np.broadcast_to(merits.mean(axis=1, keepdims=True), merits.shape)
-    return np.hstack([seated, seated + bots]), np.hstack([merits - mean, mean])
+    parts = np.hstack([merits - mean, mean]) * games.stands_for[:, None]
+    return np.hstack([games.bots, games.bots + bots]), parts
 
 
 def _inverse(matrix: Floats, played: Floats) -> Floats:
@@ -113,7 +115,7 @@ def _scatter(chunks: Iterable[ScoredGames], strength: Floats, addition: Floats) 
     products = np.zeros((2 * bots, 2 * bots))
     for games in chunks:
         expected = strength[games.bots] + (addition - strength)[games.bots].mean(axis=1, keepdims=True)
-        index, parts = _parts(games.bots, games.merits - expected, bots)
+        index, parts = _parts(games, games.merits - expected, bots)
         keys, key = np.unique((games.deal[:, None] << 32 | index).ravel(), return_inverse=True)
         # A mean has each repeat in it, but n repeats err together, as one deal of n times the size.
         residual = np.bincount(key, (parts / np.sqrt(games.weight)[:, None]).ravel()).astype(float)

@@ -33,7 +33,8 @@ def played(rng, tables, deals, given, luck=1.0):
         noise -= noise.mean(axis=2, keepdims=True)
     from_others = (given[bots].sum(axis=2, keepdims=True) - given[bots]) / (seats - 1)
     merits = (OWN[bots] + from_others + luck * noise).reshape(-1, seats)
-    return ScoredGames(np.arange(len(merits)) // seats, bots.reshape(-1, seats), merits, np.ones(len(merits)))
+    ones = np.ones(len(merits))
+    return ScoredGames(np.arange(len(merits)) // seats, bots.reshape(-1, seats), merits, ones, ones)
 
 
 def fitted(games):
