@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from arena.bots.snapshot import Snapshot
 from arena.config import Config
 from arena.errors import BadInput
-from arena.formats.steps import next_round
+from arena.formats.steps import bots_still_to_play
 from arena.registry.listing import Candidate
 from arena.registry.status import Status
 from arena.registry.versions import as_stored
@@ -43,6 +43,10 @@ NEW_VERSION = Hold("Its latest version has not played.", "Their latest bots have
 OTHERS_CHANGED = Hold(
     "Other bots that this mark depends on have changed since these games.",
     "Bots that their marks depend on have been added, edited or removed. Run: {run}",
+)
+RIVAL_IN_DOUBT = Hold(
+    "Its rank depends on whether another student's bot counts, which is not yet decided.",
+    "They would lose points for `rank` to a bot from an earlier assignment. Withdraw or restore that one.",
 )
 DID_NOT_START = Hold(
     "It did not build or start, so it has not played.",
@@ -114,9 +118,7 @@ def unsettled(config: Config, candidates: dict[str, Candidate], store: Store) ->
     stakes, history = stakes_of(config, candidates.values()), history_of(store)
     if not config.format.settle or (stakes, config.deals) == (history.stakes, history.deals):
         return set()
-    history = history._replace(format=config.format, deals=config.deals, stakes=stakes)
-    wanted = next_round(history).tables
-    return {name for table, deals in wanted.items() if deals > history.done(table) for name in table.names}
+    return bots_still_to_play(history._replace(format=config.format, deals=config.deals, stakes=stakes))
 
 
 def changed_bots(candidates: dict[str, Candidate], store: Store, statuses: dict[str, Status]) -> set[str]:

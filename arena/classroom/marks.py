@@ -25,7 +25,6 @@ from arena.stats.luck import (
 )
 from arena.stats.shares import Share
 from arena.text import counted
-from arena.tournament.stakes import takes_a_place
 
 SET_ASIDE = "It was set aside for forfeiting game after game."
 
@@ -163,7 +162,8 @@ class Marking(Scoring):
         )
         students = students_of(config, rubric, candidates, self.rows)
         self._adjustments = adjustments_by_person(config, rubric, [student for student, _ in students])
-        self.doubts.rank({each.name for each, bot in students if bot and takes_a_place(each)})
+        self._ranks_if_all_count = self.doubts.ranks_among({each.name for each, bot in students if bot})
+        self.doubts.rank({each.name for each, bot in students if bot and each.takes_a_place})
         is_up_to_date = not (self._has_other_terms or self.standings.provisional)
         self._unsettled = holds.unsettled(config, candidates, store) if is_up_to_date else set()
         self.marks = [mark for each in students for mark in self._marks(each)]
@@ -193,14 +193,16 @@ class Marking(Scoring):
     def _holds(self, handed_in: HandedIn, row: Row | None) -> list[Hold]:
         """Lists what the mark rests on that is not current."""
         name, hand_in = handed_in.student.name, handed_in.student.hand_in
-        has_rank = any(isinstance(line, Rank) for line in self.rubric.lines)
-        others = self._changed if has_rank else self._changed & {*self.rubric.opponents}
+        tops = [line.top for line in self.rubric.lines if isinstance(line, Rank)]
+        others = self._changed if tops else self._changed & {*self.rubric.opponents}
         is_playing = bool(row and not row.set_aside)
         applies = {
             holds.NEW_VERSION: bool(handed_in.bot) and name in self._changed,
             holds.OTHERS_CHANGED: is_playing and bool(others) and name not in self._changed,
             holds.OTHER_TERMS: bool(row) and self._has_other_terms,
             holds.UNSETTLED: is_playing and name in self._unsettled,
+            holds.RIVAL_IN_DOUBT: name in self.ranks
+            and any(self.ranks[name] <= top < self._ranks_if_all_count[name] for top in tops),
             holds.UNFINISHED: is_playing and self.standings.provisional,
             holds.LADDER: bool(row) and self.standings.is_ladder,
             holds.OLD_REFUSAL: bool(hand_in.refusal)

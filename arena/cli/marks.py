@@ -11,6 +11,7 @@ import typer
 
 from arena.classroom import changes
 from arena.classroom.copies import find_copies, unexamined
+from arena.classroom.holds import UNSETTLED
 from arena.classroom.sheets import details_of, for_gradescope, in_full, in_words
 from arena.classroom.sites import PLAIN, SITES
 from arena.classroom.sites.plain import CourseSite
@@ -25,6 +26,7 @@ from arena.registry.contests import config_of, rounds_to
 from arena.registry.field import entrants_of
 from arena.registry.listing import find_bot, listed_bots
 from arena.registry.records import Entrant
+from arena.registry.status import update_final
 from arena.rubric import EXAMPLE, FewFaults, Rubric, read_rubric
 from arena.text import counted, printable, shortened
 from arena.tournament.machine import open_host
@@ -179,6 +181,7 @@ def _print_changes(marks: list["Mark"], assignment: str, earlier: Path, output: 
 
 def _luck(marks: list["Mark"], config: Config, rubric: Rubric) -> str:
     """Says how many marks luck could have changed, and what would settle them."""
+    marks = [mark for mark in marks if UNSETTLED not in mark.holds]  # Another run is all that those need.
     doubts = [[part.doubt for part in mark.parts if part.doubt] for mark in marks]
     if not any(doubts):
         return ""
@@ -208,6 +211,7 @@ def feedback(
     from arena.web.feedback import feedback_pages
 
     config = _config_of(run)
+    update_final(run)
     with open_run(run) as store:
         marking = Marking(config, read_rubric(config), store)
         write_pages(output, marking.marks, feedback_pages(store, marking), entrants_of(config))

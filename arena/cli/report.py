@@ -11,6 +11,7 @@ from arena.errors import BadInput
 from arena.files import replace_file
 from arena.registry.contests import config_of
 from arena.registry.field import stored_candidates
+from arena.registry.status import update_final
 from arena.web.report import report_page
 
 _PAGE_START = b"<!doctype html>"
@@ -22,6 +23,7 @@ def report(
 ) -> None:
     """Write the standings and some replays as one HTML page."""
     check_output(output, run)
+    update_final(run)
     with open_run(run) as store:
         bots = stored_candidates(config_of(run), store.path, [each.bot for each in store.field()])
         page = report_page(store, {bot.name for bot in bots if bot.foreign})

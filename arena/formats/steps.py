@@ -35,6 +35,12 @@ def next_round(history: History) -> Round:
     return Round(tables | halted, status)
 
 
+def bots_still_to_play(history: History) -> set[str]:
+    """Names the bots at the tables where the format wants more deals."""
+    wanted = next_round(history).tables
+    return {name for table, deals in wanted.items() if deals > history.done(table) for name in table.names}
+
+
 def next_step(history: History, max_faults: int) -> dict[Table, range]:
     """Returns the deals to play next at each table. There are none when the round is over.
 

@@ -10,10 +10,13 @@ from arena.bots.names import stored_name
 from arena.bots.snapshot import Snapshot
 from arena.config import Config
 from arena.errors import BadInput
+from arena.formats.history import Stakes
+from arena.formats.steps import bots_still_to_play
 from arena.registry.contests import config_of, results_path, rounds_to
 from arena.registry.listing import Candidate, listed_bots
 from arena.registry.records import Entrant
 from arena.registry.registry import Registry
+from arena.results.history import history_of
 from arena.results.store import Store, open_store
 from arena.rubric import read_rubric
 from arena.text import suggestion
@@ -120,8 +123,6 @@ def named_bot(config: Config, text: str) -> Candidate:
 
 def _qualified_bots(config: Config) -> list[Candidate]:
     """Returns the bots that go on to a final, best first."""
-    from arena.results.standings import compute_standings  # numpy is slow to import.
-
     assert config.qualifiers
     source, top = config.qualifiers
     try:
@@ -129,22 +130,50 @@ def _qualified_bots(config: Config) -> list[Candidate]:
         if results.resolve() == config.results.resolve():
             raise BadInput("a final cannot take its bots from its own results")
         with open_store(results) as store:
-            standings, field = compute_standings(store), store.field()
-            barred = _not_competing(config_of(source), store)
-        if store.is_ladder():
-            raise BadInput(f"{source} is still a ladder. Its final standings are played once it has closed.")
-        if standings.provisional:
-            raise BadInput(f"{source} still has games to play. Run `arena tournament` on it first.")
-        if store.setup.format.settle and top not in store.setup.stakes.tops:
-            raise BadInput(
-                f"{source} played only for its marks, which does not show who its best {top} are. Add "
-                f"{{ top = {top}, points = 0 }} to `rank` in its rubric, and run its tournament again."
-            )
+            best = _best_of(source, store, top)
     except BadInput as error:
         raise BadInput(f"{config.path}: qualifiers: {error}") from None
+    return stored_candidates(config, results, best)
+
+
+def _best_of(source: Path, store: Store, top: int) -> list[Bot]:
+    """Returns a contest's `top` bots among those that compete. Raises BadInput while that is still open."""
+    from arena.results.standings import compute_standings  # numpy is slow to import.
+
+    standings, field, config = compute_standings(store), store.field(), config_of(source)
+    if store.is_ladder():
+        raise BadInput(f"{source} is still a ladder. Its final standings are played once it has closed.")
+    if standings.provisional:
+        raise BadInput(f"{source} still has games to play. Run `arena tournament` on it first.")
+    barred = _not_competing(config, store)
     rows = zip(standings.order, standings.rows, strict=True)
     best = [field[index].bot for index, row in rows if row.rank and not (row.set_aside or row.bot in barred)]
-    return stored_candidates(config, results, best[:top])
+    # A bot that has qualified once keeps its place in the later rounds.
+    entrants = entrants_of(config) if config and not config.qualifiers else []
+    in_doubt = {each.name for each in entrants if not each.takes_a_place}
+    if names := [bot.name for bot in best[:top] if bot.name in in_doubt]:
+        raise BadInput(
+            f"{', '.join(names)} would qualify from {source} with a bot from an earlier assignment. "
+            "Use `arena withdraw`, or `arena entries --restore NAME@VERSION` to let that bot count."
+        )
+    if store.setup.format.settle:
+        _check_settled(source, store, Stakes(tops=(top,), unmarked=tuple(barred | in_doubt)))
+    return best[:top]
+
+
+def _check_settled(source: Path, store: Store, places: Stakes) -> None:
+    """Raises BadInput unless a run that played only for its marks has also decided these places."""
+    (top,) = places.tops
+    if top not in store.setup.stakes.tops:
+        raise BadInput(
+            f"{source} played only for its marks, which does not show who its best {top} are. Add "
+            f"{{ top = {top}, points = 0 }} to `rank` in its rubric, and run its tournament again."
+        )
+    if bots_still_to_play(history_of(store)._replace(stakes=places)):
+        raise BadInput(
+            f"the bots that compete in {source} have changed, and its best {top} now need more games. "
+            "Run `arena tournament` on it first."
+        )
 
 
 def _not_competing(config: Config | None, store: Store) -> set[str]:

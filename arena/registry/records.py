@@ -110,6 +110,11 @@ class Entrant(Struct, frozen=True):
         return self.versions[0] if self.versions and not self.withdrawn else None
 
     @property
+    def takes_a_place(self) -> bool:
+        """Whether their bot is ranked. One from an earlier assignment takes nobody's place."""
+        return self.hand_in.doubt != "earlier bot"
+
+    @property
     def real_name(self) -> str:
         return self.team or " & ".join(person.real_name for person in self.people if person.real_name)
 

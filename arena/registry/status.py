@@ -1,13 +1,15 @@
 """Where each bot stands in a contest, and keeping the results file in line with the registry."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from arena.config import Config
-from arena.errors import RunInProgress
+from arena.errors import BadInput, RunInProgress
 from arena.formats.steps import next_round
+from arena.registry.contests import config_of
 from arena.registry.field import entrants_of, is_withdrawn
 from arena.registry.records import Entrant, StartFailure
 from arena.registry.registry import Registry
@@ -95,6 +97,13 @@ def update_results(config: Config) -> None:
     with open_writer(config.results, store.setup) as writer:
         writer.enter(store.setup, dict(field.values()), lambda bot: b"", renamed)
         writer.begin_round(next_round(history_of(writer)))
+
+
+def update_final(run: Path) -> None:
+    """Brings a final's names up to date. A rename reaches only the results of the config that it is given."""
+    with suppress(BadInput, PermissionError):  # Results can be read beside a broken config, or read-only.
+        if (config := config_of(run)) and config.qualifiers:
+            update_results_if_idle(config)
 
 
 def update_results_if_idle(config: Config) -> None:

@@ -33,13 +33,18 @@ class Doubts:
                 self._tables_of[name].append(table)
 
     def rank(self, students: Collection[str]) -> None:
+        self.ranks |= self.ranks_among(students)
+
+    def ranks_among(self, students: Collection[str]) -> dict[str, int]:
         """Ranks these bots. Those with the same results, as two copies have against anchors, share a rank."""
+        ranks: dict[str, int] = {}
         rank_at: dict[float | None, int] = {}
         standings, by_score = self._standings, self._standings.ranking.by_score
         for row in standings.rows:
             if row.bot in students and row.rank and not row.set_aside:
                 level = row.rank if standings.status.places else row.score if by_score else row.elo
-                self.ranks[row.bot] = rank_at.setdefault(level, len(self.ranks) + 1)
+                ranks[row.bot] = rank_at.setdefault(level, len(ranks) + 1)
+        return ranks
 
     def about_beat(self, name: str, threshold: Threshold, intervals: float = 1) -> Doubt | None:
         if (met := self.head_to_head.between(name, threshold.bot)) is None:

@@ -111,7 +111,8 @@ def run_lock(path: Path) -> Iterator[None]:
         except BlockingIOError:
             _refuse_other_machine(path)
             raise RunInProgress(
-                f"another run is already playing into {path}. `arena results` shows how far it is."
+                f"another run is already playing into {path}. `arena results` shows how far it is. "
+                "If that is `arena serve`, start it again to play by a config that you have changed."
             ) from None
         note = _machine_note(path)
         held.callback(note.unlink, missing_ok=True)

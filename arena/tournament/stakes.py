@@ -19,7 +19,7 @@ def stakes_of(config: Config, candidates: Iterable[Candidate]) -> Stakes:
     unmarked = set(rubric.exclude)
     for bot in candidates:
         student = entrants.get(bot.name, Entrant(bot.name))
-        if not (is_students_bot(bot, student, yardsticks) and takes_a_place(student)):
+        if not (is_students_bot(bot, student, yardsticks) and student.takes_a_place):
             unmarked.add(bot.name)
     return Stakes(
         tuple(rubric.threshold(line, config.ranking) for line in rubric.lines if isinstance(line, Beat)),
@@ -34,8 +34,3 @@ def is_students_bot(bot: Candidate, student: Entrant, yardsticks: Collection[str
     # A student who was refused must not get the marks of a listed bot that has their name.
     is_nobodys = bot.is_house_bot or bot.name in yardsticks or (bot.path and student.hand_in.refusal)
     return bool(student.people and not bot.path) or not is_nobodys
-
-
-def takes_a_place(student: Entrant) -> bool:
-    """Tells whether their bot is ranked. One from an earlier assignment takes nobody's place."""
-    return student.hand_in.doubt != "earlier bot"

@@ -4,6 +4,8 @@ import json
 import random
 import shutil
 import tomllib
+from collections import defaultdict
+from statistics import fmean
 
 import pytest
 
@@ -14,6 +16,7 @@ from arena.classroom.marks import Marking
 from arena.config import load_config
 from arena.errors import BadInput
 from arena.registry.field import all_candidates
+from arena.results.standings import compute_standings
 from arena.results.store import open_store
 from arena.rubric import read_rubric
 from benchmarks.settling_check import simulate
@@ -185,6 +188,30 @@ def test_the_handout_settles_if_it_has_an_opponent(tmp_path, opponent, settles):
         tomllib.loads(public_config(load_config(tmp_path / "cup.toml")))["grading"].get("settle", False)
         == settles
     )
+
+
+def test_a_final_waits_for_the_places_that_an_exclusion_opens(tmp_path):
+    final = load_config(write_config(tmp_path, [], "final.toml", qualifiers={"from": "cup.toml", "top": 2}))
+    names, rubric = ["b20", "b19", "b1", "b0", "b3"], {"rank": {"top": 2, "points": 1}}
+    play(tmp_path, names, rubric, anchors=["b3"])
+    configure(tmp_path, names, rubric | {"exclude": ["b20"]}, anchors=["b3"])
+    with pytest.raises(BadInput, match="now need more games"):
+        all_candidates(final)
+    play(tmp_path, names, rubric | {"exclude": ["b20"]}, anchors=["b3"])
+    assert [bot.name for bot in all_candidates(final)] == ["b19", "b1"]
+
+
+@pytest.mark.parametrize("keys", [{}, ANCHORS])
+def test_a_score_is_the_mean_over_the_opponents_however_long_each_was_played(tmp_path, keys):
+    play(tmp_path, grading={"beat": {"bot": "b3", "score": -2, "points": 1}}, rank_by="score", **keys)
+    assert len(set(deals_at(tmp_path).values())) > 1
+    scores = defaultdict(list)
+    with open_store(tmp_path / "cup.db") as store:
+        shown = {row.bot: row.score for row in compute_standings(store).rows}
+        for game in store.games():
+            if "b4" in (names := [bot.name for bot in game.bots]):
+                scores[frozenset(names)].append(game.record.scores[names.index("b4")])
+    assert shown["b4"] == pytest.approx(fmean(map(fmean, scores.values())), abs=1e-5)
 
 
 def test_a_withdrawal_that_opens_a_place_holds_the_marks_until_it_is_played_for(tmp_path):

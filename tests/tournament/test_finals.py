@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import FIRST_MOVE_BOT, arena, standings, write, write_config
+from tests.support import FIRST_MOVE_BOT, ROOT, arena, standings, write, write_config
 from tests.web.site_support import GOOD_BOT, Contest
 
 BROKEN_BOT = "from arena_bot import run\nrun(lambda request: 1 / 0)"
@@ -36,6 +36,40 @@ def test_a_final_takes_only_the_students_and_its_marks_keep_their_identifiers(tm
         assert set(standings(config)) == {"Student B", "Student C"}
         identifiers = {name: (row["site"], row["identifier"]) for name, row in marks(config).items()}
         assert identifiers == {"Student B": ("moodle", "12"), "Student C": ("moodle", "13")}
+
+
+@pytest.mark.slow
+def test_a_bot_from_an_earlier_assignment_holds_up_the_final_and_the_mark_that_it_could_change(tmp_path):
+    greedy = (ROOT / "bots/greedy_bot.py").read_text(encoding="utf-8")
+    for download, bots in {"one": {"A_11": greedy, "B_12": GOOD_BOT}, "two": {"B_22": GOOD_BOT}}.items():
+        for student, source in bots.items():
+            write(tmp_path / f"{download}/Student {student}_assignsubmission_file/bot.py", source)
+    cup = write_config(tmp_path, [], variant="ethiopian-crazy", deals=10, grading=RUBRIC)
+    for download in ("one", "two"):
+        arena("import", tmp_path / download, "--to", cup)
+    arena("tournament", cup)
+    assert list(standings(cup)) == ["Student A", "Student B"] and not marks(cup)["Student B"]["final"]
+    final = final_of(cup)
+    assert "Student A would qualify" in arena("tournament", final, status=2).stderr
+    arena("entries", cup, "--restore", f"Student A@{standings(cup)['Student A']['version']}")
+    arena("tournament", final)
+    assert "Student A" in standings(final)
+    assert (marks(cup)["Student B"]["mark"], marks(cup)["Student B"]["final"]) == (0, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("schedule", ["round-robin", "knockout"])
+def test_a_rename_reaches_the_report_of_a_final_that_is_over(tmp_path, schedule):
+    cup = write_config(tmp_path, [])
+    for name in ("realname", "bee"):
+        arena("submit", write(tmp_path / f"{name}.py", f"{GOOD_BOT}# {name}"), "--to", cup)
+    arena("tournament", cup)
+    arena("tournament", final := final_of(cup, schedule=schedule))
+    arena("rename", cup, "realname", "ant")
+    arena("report", final, "--output", tmp_path / "final.html")
+    assert "realname" not in (tmp_path / "final.html").read_text(encoding="utf-8")
+    result = json.loads(arena("results", final, "--format", "json").stdout)
+    assert {row["bot"] for row in result["standings"]} == {"ant", "bee"} and not result["provisional"]
 
 
 def test_anchors_do_not_qualify_from_a_results_file_that_has_no_config(tmp_path):
