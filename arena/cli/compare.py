@@ -2,6 +2,7 @@
 
 import glob
 import json
+import os.path
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -34,11 +35,12 @@ from arena.config import MAX_DEALS, Config
 from arena.errors import BadInput
 from arena.extras import require_extra
 from arena.process.host import Host
+from arena.registry.listing import Candidate
 from arena.results.file import move_aside, run_lock
 from arena.stats.sprt import LeadTest
 from arena.text import counted
 from arena.tournament.comparison import Comparison, kind_of_test
-from arena.tournament.forfeits import Forfeits
+from arena.tournament.forfeits import Forfeits, comparisons_in
 from arena.tournament.machine import open_host
 from arena.tournament.run import Options
 from arena.tuning.params import Settings, as_flags, parse_params, parse_start
@@ -80,7 +82,7 @@ def compare(
     except ValueError as error:
         raise BadInput(str(error)) from None
     own_files = _files_of(results, config) if results else []
-    first, second = (chosen_bot(bot, config, *own_files).frozen() for bot in (new, old))
+    first, second = (_frozen_bot(bot, config, *own_files) for bot in (new, old))
     if first.name == second.name:
         first, second = first.renamed(f"the new {first.name}"), second.renamed(f"the old {second.name}")
     comparison = Comparison(first, second, test, replace(config, deals=max_deals, seed=seed), warn, results)
@@ -98,14 +100,25 @@ def compare(
         tell("A larger --max-deals may decide it.")
 
 
+def _frozen_bot(text: str, config: Config, *private: Path) -> Candidate:
+    """Reads a bot without any comparison's files, which would make it a new version with each game."""
+    comparisons = comparisons_in(Path(text)) if os.path.isdir(text) else ()  # noqa: PTH112 (Path may raise)
+    return chosen_bot(text, config, *private, *comparisons).frozen()
+
+
 def _files_of(results: Path, config: Config) -> list[Path]:
     """Checks the name given as --output. Returns the files that go with it, which are no part of any bot."""
     if results.is_dir() or not results.parent.is_dir() or results.suffix.lower() == ".toml":
         raise BadInput(f"--output must name a file such as games.db in a folder that exists, not {results}")
     if config.path.exists() and results.resolve() in config.private_paths():
         raise BadInput(f"--output: {results} belongs to the contest {config.path}. Choose another name.")
-    path = results.resolve()
-    return [path, Path(f"{path}-wal"), results.with_suffix(".toml").resolve()]
+    path, beside = results.resolve(), results.with_suffix(".toml")
+    if beside.name.lower() in ("bot.toml", "cargo.toml"):
+        raise BadInput(
+            f"--output: the config beside {results} would be {beside.name}, which is the name of the file "
+            "that says how to build and run a bot. Choose another name."
+        )
+    return [path, Path(f"{path}-wal"), beside.resolve()]
 
 
 def tune(
@@ -152,8 +165,8 @@ def tune(
     state = state or Path(f"{chosen_bot(bot, config).name.replace('/', '_')}.tune.json")
     # The search's files are no part of the bot, or every generation would make it a new version.
     kept = state.resolve().parent.glob(f"{glob.escape(state.name)}*")
-    tuned = chosen_bot(bot, config, *kept).frozen()
-    opponents = [chosen_bot(each, config).frozen() for each in against or ()]
+    tuned = _frozen_bot(bot, config, *kept)
+    opponents = [_frozen_bot(each, config) for each in against or ()]
     tuner = Tuner(tuned, params, first, opponents, config, warn, _first_forfeit)
     options = Options(workers=workers, scheduler=scheduler)
     with run_lock(state), open_host(config, warn, pin) as host:

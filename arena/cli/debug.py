@@ -30,6 +30,7 @@ from arena.results.store import StoredGame
 from arena.shipped import house_bots
 from arena.system.processes import reopen_stdin
 from arena.text import printable
+from arena.tournament.comparison import NEW
 from arena.tournament.machine import host_for, open_host
 
 
@@ -51,13 +52,14 @@ def debug(
     """
     config = chosen_config(None if is_results_file(run) else run, None, None)
     config = replace(config, results=results_path(run))
-    stand_in = None if with_bot is None else chosen_bot(with_bot, config)
+    stand_in = None if with_bot is None else chosen_bot(with_bot, config).frozen()
     with open_run(run) as store:
         stored = store.game(game)
         check_seat(seat, stored)
-        seat = _likeliest_seat(stored, stand_in) if seat is None else seat
-        played = stored.bots[seat]
-    candidate = stand_in or stored_candidates(config_of(run), store.path, [played])[0]
+    seated = stored_candidates(config_of(run), store.path, stored.bots)
+    seat = _likeliest_seat(stored, seated, stand_in) if seat is None else seat
+    played = seated[seat]
+    candidate = stand_in or played
     snapshot = candidate.snapshot()
     record = stored.record
     exchanges = list(map(_counted_from_one, stored.replay().transcript(seat)))
@@ -84,14 +86,23 @@ def _counted_from_one(exchange: Exchange) -> Exchange:
     return exchange if exchange.move is None else exchange._replace(move=exchange.move + 1)
 
 
-def _likeliest_seat(stored: StoredGame, stand_in: Candidate | None) -> int:
+def _likeliest_seat(stored: StoredGame, seated: list[Candidate], stand_in: Candidate | None) -> int:
+    """Prefers the stand-in's own seat, then one that forfeited, then that of the user's bot."""
     forfeited = {fault.seat for fault in stored.record.faults}
-    names = [bot.name for bot in stored.bots]
-    wanted = stand_in.name if stand_in else None
-    return max(
-        range(len(names)),
-        key=lambda seat: (names[seat] == wanted, seat in forfeited, names[seat] not in house_bots()),
-    )
+
+    def likelihood(seat: int) -> tuple[bool, ...]:
+        bot = seated[seat]
+        likeness = _likeness(bot, stand_in) if stand_in else ()
+        is_house_bot = bot.is_house_bot if bot.path else bot.name in house_bots()
+        return *likeness, seat in forfeited, not is_house_bot, bot.name == NEW
+
+    return max(range(len(seated)), key=likelihood)
+
+
+def _likeness(played: Candidate, stand_in: Candidate) -> tuple[bool, bool, bool]:
+    """The path comes first, since a config or a comparison may have given the bot another name."""
+    is_same_path = bool(played.path and stand_in.path and played.path.resolve() == stand_in.path.resolve())
+    return is_same_path, played.name == stand_in.name, played.version == stand_in.snapshot().bot.version
 
 
 def _say(text: str) -> None:

@@ -24,7 +24,7 @@ from arena.tournament.run import Options, run_tournament
 from arena.tournament.terms import changed_terms, setup_for
 
 # The cards depend on the names at a table, so fixed names keep them the same when a file is renamed.
-_NEW, _OLD = "NEW", "OLD"
+NEW, OLD = "NEW", "OLD"
 
 
 def kind_of_test(config: Config) -> type[SequentialTest | ScoreTest]:
@@ -54,7 +54,7 @@ class Comparison(Listener):
         self.kept: Path | None = None
         """The config that leads to the games, if they outlast the run. They do if any was forfeited."""
         self._output = output
-        self._bots = [new.renamed(_NEW), old.renamed(_OLD)]
+        self._bots = [new.renamed(NEW), old.renamed(OLD)]
         self._forfeits: dict[str, Forfeits] = {}
         self._judge = Judge(config.ranking, config.terms)
         self._repetition = Repetition(config.terms.sides)
@@ -65,12 +65,12 @@ class Comparison(Listener):
     @property
     def forfeits(self) -> dict[str, Forfeits]:
         """Those of each bot that has any, by its own name."""
-        names = {_NEW: self.new.name, _OLD: self.old.name}
+        names = {NEW: self.new.name, OLD: self.old.name}
         return {name: self._forfeits[role] for role, name in names.items() if role in self._forfeits}
 
     async def run(self, host: Host, options: Options, on_deal: Callable[[], None]) -> None:
         config = self.config.scratch_contest(Path(host.workspace, "comparison.db"), Format())
-        config = replace(config, name=f"{self.new.name} ({_NEW}) against {self.old.name} ({_OLD})")
+        config = replace(config, name=f"{self.new.name} ({NEW}) against {self.old.name} ({OLD})")
         if self._output:
             config = replace(config, results=self._output)
             self._resume(config)
@@ -105,10 +105,10 @@ class Comparison(Listener):
         """Refuses a file with the games of other bots, or with games under other terms."""
         advice = "It was left as it is. Give --output another name."
         stored = {each.bot.name: each.bot for each in store.field()}
-        if stored and stored.keys() != {_NEW, _OLD}:
+        if stored and stored.keys() != {NEW, OLD}:
             raise BadInput(f"{store.path} has the games of a tournament, and not of a comparison. {advice}")
         changes = [*changed_terms(config, store.setup).values()]
-        for role, bot in ((_NEW, self.new), (_OLD, self.old)) if stored else ():
+        for role, bot in ((NEW, self.new), (OLD, self.old)) if stored else ():
             if (version := bot.snapshot().bot.version) != stored[role].version:
                 changes.append(f"{role} was version {stored[role].version}, and {bot.name} is {version}")
         if changes:
@@ -131,7 +131,7 @@ class Comparison(Listener):
         for record in records:
             self._repetition.add(record)
             self._judge.see(record.scores)
-        bots = map([bot.name for bot in table.bots].index, (_NEW, _OLD))
+        bots = map([bot.name for bot in table.bots].index, (NEW, OLD))
         self.repeats.append([[self._judge.worth(record, bot) for record in records] for bot in bots])
         while self.test.verdict == "undecided" and self.test.deals < self._repetition.distinct:
             self.test.add_deal(*self.repeats.pop(0 if self._repetition.has_varied else -1))

@@ -5,7 +5,8 @@ the game's file and the user's own bots.
 """
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from arena.referee.data import Fault, Record
 from arena.registry.listing import Candidate
 from arena.results.file import back_up
 from arena.results.store import StoredTable, open_store
-from arena.toml_file import assignments
+from arena.toml_file import assignments, read_toml
 
 _HEADING = "# arena wrote this, so that `arena replay` and `arena debug` can find the game and the bots."
 
@@ -47,7 +48,7 @@ def keep_copy(results: Path, config: Config, bots: Iterable[Candidate]) -> Path:
 def write_config_beside(results: Path, config: Config, bots: Iterable[Candidate]) -> Path:
     """Writes the config that leads to these results, and returns its path. It replaces no user's file."""
     path, terms = results.with_suffix(".toml"), config.terms
-    if path.exists() and not path.read_bytes().startswith(_HEADING.encode()):
+    if path.exists() and not _is_arenas_own(path):
         raise BadInput(f"{results} would pass for the results of {path}. Choose another name.")
     keys = {
         "variant": str(config.game_file.absolute()) if config.game_file else terms.variant,
@@ -64,3 +65,15 @@ def write_config_beside(results: Path, config: Config, bots: Iterable[Candidate]
     }
     path.write_text("\n".join([_HEADING, *assignments(keys), ""]), encoding="utf-8", errors="replace")
     return path
+
+
+def comparisons_in(folder: Path) -> Iterator[Path]:
+    """Yields each config that `write_config_beside` has left in a folder or below it, and its results."""
+    for path in folder.resolve().rglob("*.toml"):
+        with suppress(OSError, BadInput):  # A file that cannot be read counts as the user's own.
+            if _is_arenas_own(path) and isinstance(results := read_toml(path).get("results"), str):
+                yield from (path, path.parent / results)
+
+
+def _is_arenas_own(path: Path) -> bool:
+    return path.is_file() and path.read_bytes().startswith(_HEADING.encode())

@@ -11,6 +11,7 @@ from arena.registry.field import stored_candidates
 from arena.results.store import open_store
 from tests.support import (
     DAWDLING_BOT,
+    FIRST_MOVE_BOT,
     ROOT,
     arena,
     export,
@@ -99,6 +100,38 @@ def test_a_killed_comparison_with_no_seed_keeps_its_cards_and_its_bots_folder_ke
     assert all(game in export(file) for game in before)
 
 
+def test_the_files_of_other_comparisons_are_no_part_of_a_bot(tmp_path):
+    write(tmp_path / "main.py", FIRST_MOVE_BOT)
+    settings = write(tmp_path / "runs" / "settings.toml", 'results = "mine.txt"')
+    words = [tmp_path, "builtin:random", *ETHIOPIAN, "--max-deals", 1, "--output"]
+    for name in ("c.db", "runs/d.sqlite", "c.db"):
+        compared(*words, tmp_path / name)
+    write(settings, 'results = "yours.txt"')
+    assert "NEW was version" in arena("compare", *words, tmp_path / "c.db", status=2).stderr
+
+
+@pytest.mark.parametrize("role", ["NEW", "OLD"])
+def test_debug_finds_the_users_seat_in_a_comparison(tmp_path, role):
+    mine, file = write(tmp_path / "mine.py", FIRST_MOVE_BOT), tmp_path / "games.db"
+    bots = [mine, "builtin:greedy"] if role == "NEW" else ["builtin:greedy", mine]
+    compared(*bots, *ETHIOPIAN, "--max-deals", 1, "--output", file)
+    for game in (1, 2):
+        assert f"in {role}'s seat" in arena("debug", file, game).stdout
+
+
+@pytest.mark.slow
+def test_debug_knows_a_stand_in_by_its_path_or_its_version_and_else_takes_it_for_the_new_bot(tmp_path):
+    new, old, copy, other = (
+        write(tmp_path / f"{name}.py", f"{FIRST_MOVE_BOT}    version = {version}")
+        for name, version in [("a", 1), ("b", 2), ("copy", 2), ("other", 3)]
+    )
+    compared(new, old, *ETHIOPIAN, "--max-deals", 1, "--output", tmp_path / "games.db")
+    write(old, FIRST_MOVE_BOT)
+    for bot, role in [(new, "NEW"), (old, "OLD"), (copy, "OLD"), (other, "NEW")]:
+        for game in (1, 2):
+            assert f"in {role}'s seat" in arena("debug", tmp_path / "games.toml", game, "--with", bot).stdout
+
+
 def test_a_file_of_other_bots_or_terms_is_refused_and_left_as_it_is(tmp_path):
     file, cup = tmp_path / "games.db", write_config(tmp_path, ["builtin:greedy", "builtin:random"])
     bots, flags = ["builtin:greedy", "builtin:random"], [*ETHIOPIAN, "--max-deals", 1, "--output"]
@@ -110,6 +143,7 @@ def test_a_file_of_other_bots_or_terms_is_refused_and_left_as_it_is(tmp_path):
         ([*bots, *flags, file, "--seed", 2], "seed was 1 and is now 2"),
         ([*bots, *flags, tmp_path / "cup.db"], "would pass for the results of"),
         ([*bots, *flags, tmp_path / "no" / "games.db"], "in a folder that exists"),
+        ([*bots, *flags, tmp_path / "bot.db"], "would be bot.toml"),
         ([*bots, "--config", cup, "--output", tmp_path / "cup.db"], "belongs to the contest"),
     ]:
         assert problem in arena("compare", *words, status=2).stderr
