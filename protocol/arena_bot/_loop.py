@@ -79,7 +79,9 @@ def run(
                 request.events = message["events"]
                 request.history += request.events
                 try:
-                    on_end(request, message["scores"], message["ranks"])
+                    # The end comes with the next game's first request, in whose log this output lands.
+                    with _streams.Labelled(b"[on_end, previous game] "):
+                        on_end(request, message["scores"], message["ranks"])
                 except Exception as error:
                     # That game is over, and a crash now would cost the next one, which had no part in it.
                     on_end_error = error

@@ -61,12 +61,40 @@ def claim() -> tuple[int, int]:
     sys.stderr.flush()
     # With no buffer, the last words before a crash or a kill are not lost.
     sys.stdout = sys.stderr = io.TextIOWrapper(
-        io.FileIO(2, "w", closefd=False), encoding="utf-8", errors="backslashreplace", write_through=True
+        _log(), encoding="utf-8", errors="backslashreplace", write_through=True
     )
     sys.breakpointhook = _breakpoint
     if pipe_name := os.environ.pop("ARENA_INTERRUPTS", None):
         _thread.start_new_thread(_await_interrupt, (pipe_name,))
     return from_referee, to_referee
+
+
+@cache
+def _log() -> io.FileIO:
+    return io.FileIO(2, "w", closefd=False)
+
+
+class Labelled:
+    """Puts a label before each line that is printed within the block."""
+
+    def __init__(self, label: bytes) -> None:
+        self._label = label
+        self._is_mid_line = False
+
+    def __enter__(self) -> None:
+        # The stream itself is changed, since a handler of `logging` would not notice a new sys.stdout.
+        vars(_log())["write"] = self._write
+
+    def __exit__(self, *_exception: object) -> None:
+        del vars(_log())["write"]
+        if self._is_mid_line:
+            os.write(2, b"\n")
+
+    def _write(self, data: bytes) -> int:
+        for line in bytes(data).splitlines(keepends=True):
+            os.write(2, line if self._is_mid_line else self._label + line)
+            self._is_mid_line = not line.endswith(b"\n")
+        return len(data)
 
 
 def _await_interrupt(pipe_name: str) -> None:

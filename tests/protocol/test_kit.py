@@ -50,14 +50,20 @@ def test_history_state_and_rng_last_for_one_game(bot):
 
 
 @pytest.mark.parametrize(
-    ("clock", "elapsed", "cpu", "waits", "left"),
-    [("wall", 0.5, 0.125, 0, 500), ("fair", 0.5, 0.125, 0, 875), ("fair", 0.5, 0.125, 1, 500),
-     ("fair", 0.125, 0.25, 1, 750)],
+    ("clock", "elapsed", "cpu", "waits", "workers", "cores", "left"),
+    [("wall", 0.5, 0.125, 0, 0, 2, 500), ("fair", 0.5, 0.125, 0, 0, 2, 875),
+     ("fair", 0.5, 0.125, 1, 0, 2, 500), ("fair", 0.125, 0.25, 1, 0, 2, 750),
+     ("wall", 0.25, 0, 1, 2, 8, 750), ("fair", 0.25, 0, 1, 2, 8, 500),
+     ("fair", 0.25, 0.125, 0, 2, 8, 375), ("fair", 0.25, 0.125, 0, 2, 1, 750)],
 )  # fmt: skip
-def test_the_time_left_is_by_the_referees_clock(bot, clock, elapsed, cpu, waits, left):
+def test_the_time_left_is_by_the_referees_clock(bot, clock, elapsed, cpu, waits, workers, cores, left):
     setup = (
         "from arena_bot import _clock\nnow = [7, 3, 2]\n"
-        "_clock.perf_counter, _clock._usage = lambda: now[0], lambda: tuple(now[1:])"
+        "_clock.perf_counter, _clock._usage = lambda: now[0], lambda: tuple(now[1:])\n"
+        f"_clock._cores = lambda: {cores}\n"
+        "import multiprocessing, time\n"
+        f"for _ in range({workers}):\n"
+        "    multiprocessing.get_context('fork').Process(target=time.sleep, args=[100], daemon=True).start()"
     )
     command = bot(
         "print(request.time_left_ms())",
@@ -67,6 +73,17 @@ def test_the_time_left_is_by_the_referees_clock(bot, clock, elapsed, cpu, waits,
     )
     log = talk(command, [HELLO | {"clock": clock}, start(), act(time_ms=1000)])[1]
     assert list(map(float, log.split())) == [1000, left]
+
+
+def test_the_time_of_a_child_that_has_ended_counts(bot):
+    child = "import time\nwhile time.process_time() < 0.1: pass"
+    command = bot(
+        "before = _clock._usage()[0]",
+        f"subprocess.run([sys.executable, '-c', {child!r}])",
+        "print(_clock._usage()[0] - before)",
+        setup="import subprocess, sys\nfrom arena_bot import _clock",
+    )
+    assert float(talk(command, ONE_MOVE)[1]) >= 0.1
 
 
 def test_with_no_referee_the_time_runs_from_each_decisions_first_call():
@@ -92,9 +109,19 @@ def test_on_end_follows_every_game_even_one_with_no_request(bot):
     first = [start(), act(events=[["deal", 0]]), end(events=[["out", 1]])]
     second = [start(seat=0), end(events=[["limit"]], scores=[4, 4], ranks=[1, 1])]
     assert talk(command, [HELLO, *first, *second])[1].splitlines() == [
-        "1 [['deal', 0], ['out', 1]] [30, 0] [2, 1]",
-        "0 [['limit']] [4, 4] [1, 1]",
+        "[on_end, previous game] 1 [['deal', 0], ['out', 1]] [30, 0] [2, 1]",
+        "[on_end, previous game] 0 [['limit']] [4, 4] [1, 1]",
     ]
+
+
+def test_each_line_of_on_end_is_labelled_and_no_other_and_a_silent_one_logs_nothing(bot):
+    setup = "import logging\nlogging.basicConfig(format='%(message)s')"
+    on_end = "lambda *_: (logging.error('logged'), print('two\\nlines', end=''))"
+    games = [*ONE_MOVE, end(), start(), act()]
+    ended = [f"[on_end, previous game] {line}" for line in ("logged", "two", "lines")]
+    log = talk(bot("print('move')", setup=setup, on_end=on_end), games)[1]
+    assert log.splitlines() == ["move", *ended, "move"]
+    assert talk(bot(on_end="lambda *_: None"), games)[1] == ""
 
 
 def test_unknown_types_and_keys_are_skipped_and_a_long_message_is_joined_up(bot):
