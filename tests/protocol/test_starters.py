@@ -91,9 +91,11 @@ def command(request, tmp_path, built):
 
 
 class Process:
-    def __init__(self, command, stack):
+    def __init__(self, command, stack, log=None):
         pipe = subprocess.PIPE
-        self.child = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0))
+        self.child = stack.enter_context(
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, bufsize=0)
+        )
         stack.callback(self.child.kill)
         self.answers = msgpack.Unpacker(self.child.stdout)
 
@@ -240,6 +242,42 @@ def test_a_compiled_starter_sends_a_note_with_one_move(tmp_path, kind):
         noted, plain = talk(snapshot.bot.command, messages, cwd=bot_folder(host, snapshot.bot))[0]
     assert noted["note"][:200] == "x" + "♠" * 199 and len(noted["note"]) < 1000
     assert "note" not in plain
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "printing"),
+    [
+        ("c", 'static char room[99]; setvbuf(stdout, room, _IOFBF, 99); printf("thinking");'),
+        ("cpp", 'std::ios::sync_with_stdio(false); std::cout << "think"; std::clog << "ing";'),
+        ("java", 'for (char letter : "thinking".toCharArray()) System.out.write(letter);'),
+        ("rs", 'print!("thinking");'),
+    ],
+    ids=COMPILERS,
+)
+def test_what_a_compiled_starter_prints_is_in_the_log_before_its_answer(tmp_path, kind, printing):
+    need(COMPILERS[kind])
+    folder = new_folder(tmp_path, kind)
+    source, bot = next(folder.glob(f"[Bb]ot.{kind}")), zipped(folder).bot
+    source.write_text(re.sub(r".*why I chose it.*", printing, source.read_text()))
+    subprocess.run(bot.build, cwd=folder, check=True)
+    with ExitStack() as stack, (tmp_path / "log").open("w") as log:
+        process = Process(["env", "-C", folder, *bot.command], stack, log)
+        process.send(start())
+        process.send(act())
+        process.receive()
+        assert (tmp_path / "log").read_text() == "thinking"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("edition", ["2021", "2024"])
+def test_the_rust_starter_compiles_in_each_edition(tmp_path, edition):
+    need("rustc")
+    command = ["rustc", f"--edition={edition}", "-Dwarnings", "--out-dir", tmp_path]
+    if subprocess.run([*command, "--print=sysroot"], capture_output=True).returncode:
+        pytest.skip(f"this rustc is older than edition {edition}")
+    subprocess.run([*command, STARTERS / "rust" / "bot.rs"], check=True)
+    assert talk([tmp_path / "bot"], [HELLO]) == ([READY], "", 0)
 
 
 @pytest.mark.wine

@@ -33,6 +33,7 @@ public class Wire {
     }
 
     public void sendMove(int id, String move) throws IOException {
+        System.out.flush(); // What the bot has printed must reach the log before the move does.
         out.write(note == null ? 0x82 : 0x83); // a map of two or three
         writeString("id");
         out.write(0xce); // uint 32

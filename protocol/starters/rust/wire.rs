@@ -2,7 +2,7 @@
 #![allow(dead_code)] // A bot need not use all of it.
 
 use std::fs::File;
-use std::io::{stdin, Read, StdinLock, Write};
+use std::io::{stdin, stdout, Read, StdinLock, Write};
 use std::sync::Mutex;
 
 /// Any msgpack value. Asking for the wrong type gives 0, false, "", no items or nil.
@@ -51,11 +51,18 @@ pub fn set_note(text: &str) {
     *NOTE.lock().unwrap() = Some(text.chars().take(200).collect());
 }
 
+/// Declares functions of the system. Edition 2024 needs `unsafe extern`, which older compilers refuse.
+/// Only from that edition on does `_` match as an expression, so that it picks the right form.
+macro_rules! system_functions {
+    ($edition:expr, $($functions:tt)*) => { unsafe extern "system" { $($functions)* } };
+    (_, $($functions:tt)*) => { extern "system" { $($functions)* } };
+}
+
 /// Returns the real stdout, and sends whatever the bot prints to the log.
 #[cfg(unix)]
 fn take_stdout() -> File {
     use std::os::unix::io::FromRawFd;
-    extern "C" {
+    system_functions! { _,
         fn dup(from: i32) -> i32;
         fn dup2(from: i32, to: i32) -> i32;
     }
@@ -68,10 +75,10 @@ fn take_stdout() -> File {
 fn take_stdout() -> File {
     use std::os::windows::io::{AsRawHandle, FromRawHandle, RawHandle};
     const STD_OUTPUT_HANDLE: u32 = -11i32 as u32;
-    extern "system" {
+    system_functions! { _,
         fn SetStdHandle(which: u32, handle: RawHandle) -> i32;
     }
-    let answers = unsafe { File::from_raw_handle(std::io::stdout().as_raw_handle()) };
+    let answers = unsafe { File::from_raw_handle(stdout().as_raw_handle()) };
     unsafe { SetStdHandle(STD_OUTPUT_HANDLE, std::io::stderr().as_raw_handle()) };
     answers
 }
@@ -101,6 +108,7 @@ impl Wire {
     }
 
     fn send(&mut self, parts: &[Vec<u8>]) {
+        stdout().flush().ok(); // A print!() with no newline must reach the log before the answer does.
         self.answers.write_all(&parts.concat()).expect("the referee has gone");
     }
 
