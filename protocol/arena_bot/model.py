@@ -39,6 +39,11 @@ class Model:
 
     def __init__(self, request: Request, game: type[AnyGame] | None = None) -> None:
         """Takes the game's class from the request, unless the caller has loaded it already."""
+        if not hasattr(request, "model"):
+            raise TypeError(
+                f"a Model takes a request, not a {type(request).__name__}. "
+                "For a game from arena.new_game(), pass game.request()."
+            )
         if not request.model and request.variant not in _GAMES:
             raise ValueError(f"{request.variant} has no forward model. To have one, {HOW_TO_GET_ONE}")
         if not request.phase:

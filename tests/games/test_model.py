@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+import arena
 from arena.games.shedding.knowledge import Knowledge
 from arena_bot import Request
 from arena_bot.model import Model
@@ -195,3 +196,8 @@ def test_the_turn_limit_ends_a_hand_before_a_later_stop():
     assert (
         model.playout(game, "play 3H").phase != "stopped" and ("limit",) in game.events and all(game.scores)
     )
+
+
+def test_a_game_in_place_of_its_request_is_told_what_to_pass():
+    with pytest.raises(TypeError, match=r"not a GameState.* pass game\.request\(\)"):
+        Model(arena.new_game("crazy-eights"))
