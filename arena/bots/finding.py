@@ -1,7 +1,6 @@
 """Finds the bot among the files that someone handed in. It never guesses between two."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -11,9 +10,18 @@ from pathlib import PurePosixPath
 from arena.bots.archives import is_archive
 from arena.bots.contents import MAX_DEPTH, HandIn
 from arena.bots.handed_out import is_game, is_untouched_starter
+from arena.bots.playing import (
+    compiled_code_plays,
+    is_chore,
+    is_tool,
+    may_play,
+    only_tries_out,
+    players,
+    plays,
+)
 from arena.bots.projects import Project, find_projects, node_project
-from arena.bots.scripts import SOURCE_SUFFIXES, WHAT_TO_SEND, advice_for, is_script, suffix_of
-from arena.bots.sources import Source, Sources, folders_above
+from arena.bots.scripts import WHAT_TO_SEND, advice_for, is_script, suffix_of
+from arena.bots.sources import Sources
 from arena.bots.tree import MAX_LISTED, too_many_to_list
 from arena.errors import BadInput
 from arena.text import printable, shortened
@@ -21,10 +29,6 @@ from arena.text import printable, shortened
 Parts = tuple[str, ...]
 _MAIN_NAMES = {"bot.toml", "main.py", "main.js", "main.mjs"}
 _NEVER_THE_BOT = ("node_modules", "test", "tests", "test_*.py", "conftest.py", "setup.py", "__init__.py")
-_PLAYS = re.compile(r"""arena_bot|msgpack|ready["']""")
-# A script may also be there to start the project's program, or to load it as a library.
-_PLAYS_OR_STARTS = re.compile(rf"{_PLAYS.pattern}|stdin|subprocess|child_process|ctypes|os\.(exec|system)")
-_CHORE = re.compile(r"build|compile|make|test|clean|setup|install|submit|bench", re.IGNORECASE)
 _NAMES_SHOWN = 6
 _MOST_SCRIPTS_READ = 30
 _LARGEST_READ = 1 << 20
@@ -90,50 +94,29 @@ def _script_or_project(hand_in: HandIn, files: list[Parts]) -> Parts | Project:
         return chosen
     if package and start != package.start:
         is_its_module = any(each.path == start for each in sources.reached_from(package.start))
-        if is_its_module or not _shows(_PLAYS_OR_STARTS, sources, start):
+        if is_its_module or not may_play(sources, start):
             return package
     if (package and start == package.start) or not (projects := find_projects(sources, paths)):
         return chosen if is_script(start) or not package else package
     depth = min(len(PurePosixPath(each.start).parts) for each in projects)
     if is_script(start):
-        if len(chosen) <= depth or chosen[-1].lower() in _MAIN_NAMES:
-            return chosen if _shows(_PLAYS_OR_STARTS, sources, start) else _only(hand_in, projects)
-        if not _is_rival(sources, start):
+        is_main = chosen[-1].lower() in _MAIN_NAMES
+        has_rival = not is_main and compiled_code_plays(sources, paths)
+        if len(chosen) <= depth or is_main:
+            is_bot = may_play(sources, start) and not (has_rival and is_tool(sources, start, paths))
+            return chosen if is_bot else _only(hand_in, projects)
+        if not plays(sources, start):
             return _only(hand_in, projects)
-        return _only(hand_in, projects, [start]) if _compiled_code_plays(sources, paths) else chosen
-    is_launcher = sources[start].text.startswith("#!") and not _CHORE.search(chosen[-1])
+        return _only(hand_in, projects, [start]) if has_rival else chosen
+    is_launcher = sources[start].text.startswith("#!") and not is_chore(start)
     return chosen if is_launcher and len(chosen) <= depth else _only(hand_in, projects)
 
 
-def _shows(sign: re.Pattern[str], sources: Sources, script: str) -> bool:
-    """Tells whether a script, or a module that it loads, has a sign. So may one that is too large to read."""
-    if sources.hand_in.file(script.split("/")).size and not sources[script].text:
-        return True
-    return any(sign.search(each.code) for each in _reached(sources, script))
-
-
 def _rivals(sources: Sources, choices: list[Parts]) -> list[str]:
-    """Returns the choices that may be bots, which leaves out tools and the modules of other scripts."""
-    paths = ["/".join(path) for path in choices if is_script(path[-1]) or path[-1] == "bot.toml"]
-    if len(paths) > _MOST_SCRIPTS_READ:
-        return paths
-    playing = [path for path in paths if not is_script(path) or _is_rival(sources, path)]
-    loaded = {each.path for path in playing for each in _reached(sources, path)[1:]}
-    return [path for path in playing if path not in loaded]
-
-
-def _reached(sources: Sources, script: str) -> list[Source]:
-    return sources.reached_from(script, folders_above(script.rpartition("/")[0]))
-
-
-def _is_rival(sources: Sources, script: str) -> bool:
-    text = sources[script].text.encode()
-    return _shows(_PLAYS, sources, script) and not is_untouched_starter(text) and not is_game(text)
-
-
-def _compiled_code_plays(sources: Sources, paths: list[str]) -> bool:
-    compiled = (path for path in paths if suffix_of(path) in SOURCE_SUFFIXES and not is_script(path))
-    return any(re.search(r'ready"', sources[path].text) for path in compiled)
+    """Returns the choices that may be bots."""
+    scripts = ["/".join(path) for path in choices if is_script(path[-1])]
+    manifests = ["/".join(path) for path in choices if path[-1] == "bot.toml"]
+    return sorted(manifests + (players(sources, scripts) if len(scripts) <= _MOST_SCRIPTS_READ else scripts))
 
 
 def _only(hand_in: HandIn, projects: list[Project], scripts: Sequence[str] = ()) -> Project:
@@ -160,11 +143,13 @@ def _choose(hand_in: HandIn, files: list[Parts]) -> Parts:
     games = {path for path, text in texts.items() if is_game(text)}
     starters = {path for path, text in texts.items() if is_untouched_starter(text)}
     rest = [path for path in files if path not in games]
-    own = [path for path in rest if path not in starters]
+    sources, given = Sources(hand_in), ["/".join(path) for path in starters]
+    trials = {path for path in scripts if given and only_tries_out(sources, "/".join(path), given)}
+    own = [path for path in rest if path not in starters and path not in trials]
     if games and not _choices(rest):
         advice = advice_for([path[-1] for path in rest[:100]])
         raise BadInput(f"{hand_in.source} holds a game, {_listed(sorted(games))}, and no bot. {advice}")
-    return _choose_by_name(hand_in, own if _choices(own) else rest)
+    return _choose_by_name(hand_in, own if _choices(own) else [path for path in rest if path not in trials])
 
 
 def _python_text(hand_in: HandIn, path: Parts) -> bytes:

@@ -1,4 +1,4 @@
-"""Reads what a bot's source code names: strings and modules. It never runs the code.
+"""Reads what a bot's source code names: strings, modules and functions. It never runs the code.
 
 Strangers write that code, so every pattern takes linear time, and the amount read has a bound.
 """
@@ -33,6 +33,9 @@ _IMPORT = re.compile(
     r"(?P<names>\([^()]{0,1000}|[\w., *]{1,300})",
     re.MULTILINE,
 )
+_ALIAS = re.compile(r"\b(\w++) ++as ++(\w++)")
+_DEFINITION = re.compile(r"[ \t]*+(?:async +)?(?P<kind>def|class) +(?P<name>\w+)")
+_CALL = re.compile(r"(?<![\w.])[\w.]++(?= *+\()")
 _GUARDS_IMPORTS = re.compile(r"ImportError|ModuleNotFoundError|TYPE_CHECKING|__package__|except *:")
 _BEFORE_JS_MODULE = re.compile(r"\b(?:require\(|import\(?|from) *\Z")
 _ASSIGNED = re.compile(r"(?:[^=!]=|#define \w+) *[rf]?\Z")
@@ -42,6 +45,8 @@ _BEFORE_PATH = re.compile(
     r"|(?:path|file|dir|folder|stream )\w{0,20} *[=({] *[rf]?\Z",
     re.IGNORECASE,
 )
+AN_OBJECT = (".",)
+"""The origin of a method."""
 
 
 class Literal(NamedTuple):
@@ -69,6 +74,12 @@ class Import(NamedTuple):
     parts: tuple[str, ...]
     line: int
     is_optional: bool
+
+
+class Call(NamedTuple):
+    origin: tuple[str, ...]
+    """The module that the function was imported from, or AN_OBJECT, or else nothing."""
+    name: str
 
 
 class Source:
@@ -105,6 +116,29 @@ class Source:
             if len(found) > _MOST_NAMED:
                 break
         return [each for each in found if each.parts]
+
+    @cached_property
+    def calls(self) -> dict[str, set[Call]]:
+        """What each Python function calls. The top level has no name, and __init__ has its class's."""
+        code = self._token.sub('""', self.code) if self.is_python else ""
+        imported = {each.parts[0]: each.parts[:1] for each in self.imports}
+        imported |= {each.parts[-1]: each.parts for each in self.imports}
+        imported |= {alias: imported[name] for name, alias in _ALIAS.findall(code) if name in imported}
+        found: dict[str, set[Call]] = {"": set()}
+        function, last_class, depth = "", "", 0
+        for line in filter(str.strip, code.splitlines()):
+            indent = len(line) - len(line.lstrip())
+            if indent <= depth and line[indent] != ")":
+                function = ""
+            defined = _DEFINITION.match(line)
+            if defined and defined["kind"] == "class":
+                last_class = defined["name"]
+            elif defined and not function:
+                function, depth = last_class if defined["name"] == "__init__" else defined["name"], indent
+            found.setdefault(function, set())
+            for written in _CALL.findall(line, defined.end() if defined else 0):
+                found[function].add(_call(written.split("."), imported))
+        return found
 
 
 class Sources:
@@ -192,6 +226,13 @@ def decoded(data: bytes) -> str:
     # In PowerShell, `>` writes UTF-16.
     encoding = "utf-16" if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
     return data.decode(encoding, "replace").replace("\r\n", "\n")
+
+
+def _call(written: list[str], imported: dict[str, tuple[str, ...]]) -> Call:
+    if written[0] not in imported:
+        return Call(AN_OBJECT if len(written) > 1 else (), written[-1])
+    parts = (*imported[written[0]], *written[1:])
+    return Call(parts[:-1], parts[-1])
 
 
 def _numbered(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
