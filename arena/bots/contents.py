@@ -21,6 +21,11 @@ _MAX_NAME_BYTES = 255
 _MAX_PATH_BYTES = 2048
 _MAX_LINK_STEPS = 4 * MAX_DEPTH
 _CLUTTER = {"__pycache__", "__macosx", "thumbs.db", "desktop.ini"}
+# Systems, editors and other tools make these dot-files, and no bot misses them.
+_TOOLS_OWN = re.compile(
+    r"\.(?:_.*|git.*|hg.*|svn|DS_Store|idea|vs|vscode|settings|project|classpath|gradle|mvn|clang.*|venv"
+    r"|editorconfig|python-version|ipynb_checkpoints|coverage|tox|.*cache|.*\.sw[op])"
+)
 # What `python -m venv .` makes beside the bot's own files.
 _VENV_PARTS = {"pyvenv.cfg", "bin", "include", "lib", "lib64", "share", "Include", "Lib", "Scripts"}
 
@@ -62,6 +67,13 @@ class HandIn(NamedTuple):
         """Returns what is kept of the folder at `path`, with its links not yet followed."""
         trail = self._trail(path)
         return {name: node for name, node in trail[-1].items() if self._keeps(path, trail, name)}
+
+    def dot_files(self, path: Sequence[str]) -> Iterator[str]:
+        """Yields the paths of the author's own dot-files that are left out of the folder at `path`."""
+        trail = self._trail(path)
+        for name in sorted(trail[-1]):
+            if name.startswith(".") and not _TOOLS_OWN.fullmatch(name) and not self._keeps(path, trail, name):
+                yield "/".join((*path, name)) + "/" * isinstance(trail[-1][name], Mapping)
 
     def contents(self, path: Sequence[str] = ()) -> Contents:
         """Reads the folder at `path`, once it is known to be within the limits."""

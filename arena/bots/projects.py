@@ -22,7 +22,7 @@ from arena.toml_file import Words, parse_toml
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 # Java sizes its heap by the machine, and the time of its collector's threads is charged to the bot.
 _JAVA = ("java", "-Xmx256m", "-XX:+UseSerialGC")
-_JAVAC = ("javac", "-J-Xmx512m", "-J-XX:+UseSerialGC", "-encoding", "UTF-8", "-d", ".")
+_JAVAC = ("javac", "-J-Xmx512m", "-J-XX:+UseSerialGC", "-encoding", "UTF-8")
 _C_MAIN = re.compile(r"^ *(?:(?:int|void|auto|signed|int32_t)\s{1,20})?main *\(", re.MULTILINE)
 _MAINS = {
     **dict.fromkeys((*C, *CPP), _C_MAIN),
@@ -164,10 +164,9 @@ def _loose_sources(sources: Sources, paths: Sequence[str], folder: str) -> Itera
         if kind == (".java",):
             if has_libraries:
                 continue
-            build, command = (
-                (*_JAVAC, *_words(folder, files)),
-                (*_JAVA, "-cp", ".", _main_class(sources, main)),
-            )
+            classes = _class_folder(main, paths, folder)
+            build = (*_JAVAC, "-d", classes, *_words(folder, files))
+            command = (*_JAVA, "-cp", classes, _main_class(sources, main))
         elif kind == (".rs",):
             build = (
                 "rustc",
@@ -198,6 +197,15 @@ def _c_build(sources: Sources, folder: str, files: Sequence[str], program: str) 
     if any(suffix_of(path) in CPP for path in files):
         return ("c++", "-std=c++17", *options, "-x", "c++", *words)
     return ("cc", *options, "-x", "c", *words, "-lm")
+
+
+def _class_folder(main: str, paths: Sequence[str], folder: str) -> str:
+    """Returns where Java's classes go. Among Maven's resources, they need a class path of only one part."""
+    top, found, _ = f"/{main}".rpartition("/src/main/java/")
+    resources = f"{top}/src/main/resources".removeprefix("/")
+    if found and is_within(resources, folder) and any(is_within(path, resources) for path in paths):
+        return _words(folder, [resources])[0]
+    return "."
 
 
 def _main_class(sources: Sources, path: str) -> str:

@@ -67,7 +67,7 @@ class Snapshot(NamedTuple):
     archive: bytes
     """A zip. If the version does not depend on the name of the bot's script, its comment is that name."""
     left_out: tuple[str, ...] = ()
-    """What was handed in beside the bot, or was left by a build. It is not stored."""
+    """What was handed in beside the bot, is a dot-file, or was left by a build. It is not stored."""
 
     def renamed(self, name: str) -> "Snapshot":
         return self._replace(bot=replace(self.bot, name=name))
@@ -194,18 +194,31 @@ def _script_snapshot(name: str, hand_in: HandIn, script: Parts, recipe: Recipe) 
         if package := layout.package:
             contents = {package: None} | {f"{package}/{path}": item for path, item in contents.items()}
     snapshot = _pack(name, contents, (*command, *recipe.args), recipe.build, hand_in.source)
-    return snapshot._replace(left_out=(*snapshot.left_out, *_beside(hand_in, folder)))
+    return snapshot._replace(
+        left_out=(*snapshot.left_out, *_beside(hand_in, folder), *_hidden(hand_in, folder))
+    )
 
 
 def _packed_folder(name: str, hand_in: HandIn, folder: Parts, recipe: Recipe) -> Snapshot:
     contents = hand_in._replace(used=recipe.names()).contents(folder)
     snapshot = _pack(name, contents, (*recipe.command, *recipe.args), recipe.build, hand_in.source)
-    return snapshot._replace(left_out=(*snapshot.left_out, *_beside(hand_in, folder)))
+    return snapshot._replace(
+        left_out=(*snapshot.left_out, *_beside(hand_in, folder), *_hidden(hand_in, folder))
+    )
+
+
+def _hidden(hand_in: HandIn, folder: Parts) -> Iterator[str]:
+    """Yields the dot-files that are left out of a folder, at any depth."""
+    yield from hand_in.dot_files(folder)
+    for name, node in sorted(hand_in.listing(folder).items(), key=lambda pair: pair[0]):
+        if isinstance(node, Mapping):
+            yield from _hidden(hand_in, (*folder, name))
 
 
 def _beside(hand_in: HandIn, path: Parts) -> Iterator[str]:
     """Yields what lies beside a path, and beside each folder on the way to it."""
     for depth, taken in enumerate(path):
+        yield from hand_in.dot_files(path[:depth])
         for name, node in sorted(hand_in.listing(path[:depth]).items(), key=lambda pair: pair[0]):
             if name != taken:
                 yield "/".join((*path[:depth], name)) + "/" * isinstance(node, Mapping)

@@ -37,6 +37,12 @@ _SEND_SOURCE = (
     "A program built on another kind of machine does not run here. Send its source, with a bot.toml "
     "that gives a build and a command."
 )
+# These are the words of the compilers and linkers for C, C++, Java, Rust and Go.
+_LACKS_CODE = re.compile(
+    r"No such file|file not found|undefined reference|Undefined symbols|cannot find symbol|does not exist"
+    r"|couldn't read|undefined: "
+)
+_ERROR_IN_C = re.compile(r"\.c:\d{1,9}:\d{1,9}: error")
 _LOG_HINTS = {
     r"(?s)multiprocessing/(synchronize|heap)\.py.{0,600}PermissionError": (
         "multiprocessing's Pool, Queue and Lock need shared memory, which the sandbox does not give. Use "
@@ -70,6 +76,7 @@ def hint_for(failure: Failure, snapshot: Snapshot) -> str:
             return mistake
     return (
         _hint_from_cause(failure)
+        or _hint_from_build(failure, snapshot, paths)
         or _named_but_left_out(log, snapshot)
         or _hint_from_log(log, paths)
         or (" ".join(portability_problems(snapshot)) if failure.has_ended else "")
@@ -87,10 +94,27 @@ def _saved_wrongly(archive: zipfile.ZipFile, log: str) -> str:
     return ""
 
 
+def _hint_from_build(failure: Failure, snapshot: Snapshot, paths: list[str]) -> str:
+    build, log = snapshot.bot.build, failure.stderr[-_EVIDENCE_LENGTH:]
+    if failure.place != "launch" or not build:
+        return ""
+    if len(paths) == 1 and _LACKS_CODE.search(log):
+        return (
+            f"A lone file is built alone. If {paths[0]} needs other files of yours, give arena the folder "
+            "that holds them all."
+        )
+    if build[0] == "c++" and _ERROR_IN_C.search(log):
+        return (
+            "Beside C++, a .c file is compiled as C++. Make it valid C++, as by casting what malloc returns, "
+            "or build the bot with a Makefile."
+        )
+    return ""
+
+
 def _named_but_left_out(log: str, snapshot: Snapshot) -> str:
     wanted = re.findall(rf"(?:No module named|Cannot find \w{{1,9}}|FileNotFoundError|ENOENT){_QUOTED}", log)
     parts = set(re.split(r"[/\\]", wanted[-1])) if wanted else set()
-    for path in snapshot.left_out:
+    for path in (path for path in snapshot.left_out if "/." not in f"/{path}"):
         if not parts.isdisjoint((name := posixpath.basename(path.rstrip("/")), name.removesuffix(".py"))):
             return (
                 f"The bot asks for {wanted[-1]}, and {path} was left out, as it lies outside the bot's own "

@@ -263,3 +263,35 @@ def test_the_environment_that_makes_a_zip_too_large_is_named(tmp_path, monkeypat
 
 def test_what_a_local_build_left_stays_out(tmp_path):
     assert names(taken(tmp_path, COMPILED["Cargo"])) == {"Cargo.toml", "src/", "src/main.rs", "src/wire.rs"}
+
+
+def test_dot_files_are_listed_as_left_out_unless_a_tool_made_them(tmp_path):
+    noise = dict.fromkeys([".git/HEAD", ".gitignore", "src/.DS_Store", "src/.mypy_cache/a"], "")
+    own = dict.fromkeys([".env", "src/.weights", "src/data/.book/a"], "")
+    found = taken(tmp_path, {"src/main.py": "open('.weights')", **noise, **own})
+    assert found.left_out == (".env", "src/.weights", "src/data/.book/")
+    assert "begin with a dot. Rename it." in checked(tmp_path, found).text
+
+
+@pytest.mark.slow
+def test_mavens_resources_are_on_the_class_path(tmp_path):
+    files = starters("java", "src/main/java/") | {"src/main/resources/w.txt": "1", "pom.xml": ""}
+    files["src/main/java/Bot.java"] = files["src/main/java/Bot.java"].replace(
+        b"Value game = null;", b'Value game = null; Bot.class.getResourceAsStream("/w.txt").read();'
+    )
+    assert b"w.txt" in files["src/main/java/Bot.java"]
+    verdict = checked(tmp_path, taken(tmp_path, files))
+    assert verdict.passed, verdict.text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", ["c/bot.c", "cpp/bot.cpp", "java/Bot.java", "rust/bot.rs"])
+def test_a_lone_file_that_needs_others_is_told_to_give_the_folder(tmp_path, path):
+    verdict = checked(tmp_path, take_snapshot("bot", ROOT / "protocol/starters" / path, Recipe()))
+    assert "Hint: A lone file is built alone" in verdict.text
+
+
+@pytest.mark.slow
+def test_c_that_is_not_valid_cpp_is_told_how_it_was_compiled(tmp_path):
+    files = starters("cpp") | {"util.c": "#include <stdlib.h>\nint *make(void) { return malloc(4); }"}
+    assert "a .c file is compiled as C++" in checked(tmp_path, taken(tmp_path, files)).text
