@@ -211,7 +211,7 @@ def feedback(
     from arena.web.feedback import feedback_pages
 
     config = _config_of(run)
-    update_final(run)
+    update_final(config)
     with open_run(run) as store:
         marking = Marking(config, read_rubric(config), store)
         write_pages(output, marking.marks, feedback_pages(store, marking), entrants_of(config))

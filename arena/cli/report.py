@@ -23,9 +23,9 @@ def report(
 ) -> None:
     """Write the standings and some replays as one HTML page."""
     check_output(output, run)
-    update_final(run)
+    update_final(config := config_of(run))
     with open_run(run) as store:
-        bots = stored_candidates(config_of(run), store.path, [each.bot for each in store.field()])
+        bots = stored_candidates(config, store.path, [each.bot for each in store.field()])
         page = report_page(store, {bot.name for bot in bots if bot.foreign})
     write_page(output, page)
 

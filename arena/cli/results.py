@@ -12,7 +12,7 @@ from arena.cli.standings import print_head_to_head, print_standings
 from arena.cli.terminal import tell, until_reader_leaves
 from arena.errors import BadInput
 from arena.registry.backup import back_up_contest, back_up_results
-from arena.registry.contests import config_of
+from arena.registry.contests import config_of, is_results_file
 from arena.registry.status import update_final
 from arena.results.export import exported, exported_decisions
 from arena.results.move_logs import read_move_logs
@@ -29,7 +29,8 @@ def results(
     ] = False,
 ) -> None:
     """Print the standings, also while a run is going."""
-    update_final(run)
+    if not is_results_file(run):  # The config beside a results file could run a game's code.
+        update_final(config_of(run))
     if head_to_head:
         with open_run(run) as store:
             print_head_to_head(store, output)

@@ -1,7 +1,6 @@
 """Where each bot stands in a contest, and keeping the results file in line with the registry."""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -9,7 +8,6 @@ from msgspec.structs import replace
 from arena.config import Config
 from arena.errors import BadInput, RunInProgress
 from arena.formats.steps import next_round
-from arena.registry.contests import config_of
 from arena.registry.field import entrants_of, is_withdrawn
 from arena.registry.records import Entrant, StartFailure
 from arena.registry.registry import Registry
@@ -99,10 +97,10 @@ def update_results(config: Config) -> None:
         writer.begin_round(next_round(history_of(writer)))
 
 
-def update_final(run: Path) -> None:
+def update_final(config: Config | None) -> None:
     """Brings a final's names up to date. A rename reaches only the results of the config that it is given."""
-    with suppress(BadInput, PermissionError):  # Results can be read beside a broken config, or read-only.
-        if (config := config_of(run)) and config.qualifiers:
+    if config and config.qualifiers:
+        with suppress(BadInput, PermissionError):  # A copy may be read-only, or lack its first round.
             update_results_if_idle(config)
 
 
