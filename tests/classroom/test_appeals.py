@@ -40,6 +40,7 @@ def outage(tmp_path):
     return write(tmp_path / "outage", "")
 
 
+@pytest.mark.slow
 def test_an_appeal_plays_only_the_forfeited_games_again_and_keeps_both(tmp_path, outage):
     bots = ["ant.py", "builtin:random", "builtin:greedy"]
     config = write_config(tmp_path, bots, sandbox="off", seed=None, grading=RUBRIC)
@@ -99,10 +100,8 @@ def test_an_edit_that_leaves_every_game_as_it_was_needs_no_fresh_start(tmp_path)
     assert "its view has changed" in arena("tournament", config, status=2).stderr
 
 
-@pytest.mark.parametrize(
-    ("chance", "mark"),
-    [(0.25, 40), *(pytest.param(*each, marks=pytest.mark.slow) for each in [(0.05, 40), (1, 0)])],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("chance", "mark"), [(0.25, 40), (0.05, 40), (1, 0)])
 def test_an_imported_bot_is_entered_if_it_can_finish_games(tmp_path, chance, mark):
     write(tmp_path / "in" / "ant.py", RARE_CRASH.format(chance=chance))
     config = write_config(tmp_path, ["builtin:random"], deals=4, seed=3, grading={"check": 40})

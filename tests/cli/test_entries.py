@@ -18,6 +18,7 @@ def script(name, text="pass"):
     return upload_snapshot(name, "bot.py", text.encode())
 
 
+@pytest.mark.slow
 def test_a_bot_is_submitted_refused_replaced_and_withdrawn(tmp_path):
     config = write_config(tmp_path, ["builtin:random", "builtin:greedy"])
     bot = write(tmp_path / "work" / "mine" / "main.py", FIRST_MOVE_BOT)

@@ -118,6 +118,7 @@ def test_an_entry_that_came_another_way_is_not_replaced_on_its_name_alone(tmp_pa
         assert "another import" in arena("import", tmp_path / "class", "--to", path, status=2).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["flag", "limits"])
 def test_a_bot_that_failed_is_checked_again_on_request_or_under_other_terms(tmp_path, how):
     needed = tmp_path / "installed"

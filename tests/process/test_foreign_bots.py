@@ -30,6 +30,7 @@ def cup(tmp_path_factory):
     return config
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -50,6 +51,7 @@ def test_no_command_runs_an_imported_bot_with_a_guard_missing(cup, no_landlock, 
     assert "only with every guard" in refusal and 'sandbox = "off"' in refusal
 
 
+@pytest.mark.slow
 def test_a_report_has_no_notes_of_an_imported_bot(tmp_path):
     noting = "from arena_bot import run\nrun(lambda r: setattr(r, 'note', 'NOTE-%s') or r.legal[0])"
     write(tmp_path / "in/ant.py", noting % "imported")

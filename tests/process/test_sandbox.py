@@ -264,6 +264,7 @@ WORKING_BOT = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("oldest", [False, True])
 def test_python_node_and_compiled_bots_play_in_the_sandbox(tmp_path, older_kernel, oldest):
     need(shutil.which("node") and shutil.which("cc"), "needs node and cc")

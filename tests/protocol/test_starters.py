@@ -140,6 +140,7 @@ def play_seat_0(bot, variant, seats, deal):
     return set(phases)
 
 
+@pytest.mark.slow
 def test_one_process_plays_every_phase_of_both_games_and_exits(bot):
     for variant, seats, phases in [
         ("crazy-eights", 4, {"turn", "declare"}),

@@ -155,16 +155,9 @@ class Cup(Contest):
         assert not any(marks[name]["final"] for name in named("joining", "left out"))
 
 
-@pytest.mark.parametrize(
-    ("format_name", "is_closed"),
-    [
-        pytest.param(
-            name, is_closed, marks=[] if (name, is_closed) == ("anchors", False) else pytest.mark.slow
-        )
-        for name in FORMATS
-        for is_closed in (False, True)
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize("format_name", FORMATS)
 def test_every_action_does_what_it_says_or_is_refused(tmp_path, format_name, is_closed):
     cup = Cup(tmp_path, format_name, f"{2020 if is_closed else 2999}-01-01T00:00:00Z")
     has_stages = cup.config.format.has_stages
@@ -215,6 +208,7 @@ def test_a_withdrawn_entrant_is_told_so_and_can_go_back_to_a_version(tmp_path):
         cup.wait_until_played(ant=version)
 
 
+@pytest.mark.slow
 def test_after_a_restart_during_a_pause_the_progress_is_that_of_the_stored_games(tmp_path):
     cup = Contest(tmp_path, ["builtin:random", "builtin:greedy"], deals=1_000_000)
     with cup.serving():

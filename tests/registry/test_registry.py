@@ -31,6 +31,7 @@ def test_configs_that_share_an_entries_folder_have_their_own_extensions_and_paus
     assert league.deadlines().is_closed() and not league.state().paused
 
 
+@pytest.mark.slow
 def test_a_rename_by_an_import_keeps_the_games_the_token_and_both_kinds_of_extension(tmp_path):
     contest = Contest(tmp_path, anchors=["random"], closes=CLOSES, extensions={"s02": "2999-01-01T00:00:00Z"})
     for name in ("s01", "s02"):

@@ -90,6 +90,7 @@ def games_played(past, tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backup", BACKUPS, ids=lambda backup: str(backup).split("/")[-1])
 @pytest.mark.parametrize("put", [shutil.move, shutil.copyfile], ids=["mv", "cp"])
 def test_a_restored_file_never_gets_the_killed_runs_log(past, killed, tmp_path, backup, put):

@@ -118,6 +118,7 @@ def test_deals_with_many_bots_and_with_few_are_tallied_alike():
     assert scatter == pytest.approx(residuals.T @ residuals)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", SHARED_EVIDENCE)
 def test_the_intervals_hold_with_anchors_and_repeats(case):
     assert min(coverage_of(*SHARED_EVIDENCE[case], deals=10, runs=150)) >= 0.94

@@ -25,6 +25,7 @@ def played(config, *flags):
     return cards(config)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [None, 1])
 def test_against_anchors_late_versions_get_new_cards_and_share_them_with_each_other(tmp_path, seed):
     contest = Contest(tmp_path, anchors=ANCHORS, seed=seed)

@@ -19,7 +19,8 @@ def final_of(source, filename="final.toml", **keys):
     return write_config(source.parent, [], filename, qualifiers={"from": source.name, "top": 8}, **keys)
 
 
-@pytest.mark.parametrize("suffix", [".toml", pytest.param(".db", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", [".toml", ".db"])
 def test_a_final_takes_only_the_students_and_its_marks_keep_their_identifiers(tmp_path, suffix):
     for number, name in enumerate(["Student A", "Student B", "Student C"], start=11):
         write(tmp_path / f"in/{name}_{number}_assignsubmission_file/bot.py", f"{GOOD_BOT}# {name}")

@@ -120,6 +120,7 @@ def test_a_final_takes_the_versions_that_qualified_and_shows_its_bracket(tmp_pat
     assert "no submissions" in arena("submit", "builtin:search", "--to", final, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_weak_bot_that_a_bye_puts_above_a_strong_one_is_not_called_close_to_it(tmp_path):
     bots = [{"name": name, "path": "builtin:greedy"} for name in "abde"]
     bots.insert(2, "builtin:random")

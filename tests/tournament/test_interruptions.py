@@ -92,6 +92,7 @@ def test_no_bot_or_child_of_a_bot_outlives_the_run(tmp_path, background, ending)
     assert list(temporary.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_killed_again_and_again_a_run_ends_with_the_games_of_one_left_alone(tmp_path, background):
     write(tmp_path / "dawdler.py", DAWDLING_BOT)
     bots = ["dawdler.py", "builtin:greedy", "builtin:random"]

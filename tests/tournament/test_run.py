@@ -28,6 +28,7 @@ def copies(count):
     return [{"name": f"bot{number}", "path": "builtin:random"} for number in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", ["crazy-eights", "ethiopian-crazy"])
 def test_one_worker_and_two_play_the_same_games(tmp_path, variant):
     one, two = (

@@ -34,6 +34,7 @@ def wait_until(contest, is_ladder):
     assert ("is a ladder" in contest.get("/").text) == is_ladder
 
 
+@pytest.mark.slow
 def test_closing_plays_the_final_standings_on_new_cards_and_an_extension_replays_only_its_holder(tmp_path):
     contest = Contest(tmp_path, anchors=["random"], grading=RUBRIC)
     final = write_config(tmp_path, [], "final.toml", qualifiers={"from": "cup.toml", "top": 2})

@@ -25,6 +25,7 @@ def deal(page, local):
     return page.locator("#practice-prompt"), page.locator("#practice-now")
 
 
+@pytest.mark.slow
 def test_cards_are_tapped_on_a_phone_and_a_reload_keeps_the_game(page, local):
     page.set_viewport_size({"width": 360, "height": 640})
     prompt, now = deal(page, local)

@@ -112,7 +112,9 @@ def test_a_bots_page_lists_its_games(site):
 
 
 def test_a_game_is_hidden_until_its_deal_has_been_played_from_every_seat(site):
-    first, second = [game["game"] for game in site.games if "zed" in game["bots"]][:2]
+    # On some cards zed is never asked, and so does not crash.
+    first = next(game["game"] for game in site.games if "secret-hand" in str(game["faults"]))
+    second = first + 1 if first % 2 else first - 1
     assert "secret-hand" in site.get(f"/games/{first}", site.cookies["zed"]).text
     with closing(sqlite3.connect(site.config.results, isolation_level=None)) as db:
         row = db.execute("SELECT * FROM games WHERE game = ?", [second]).fetchone()

@@ -26,6 +26,7 @@ def enter_with_build(contest, name, *build):
     return enter(contest.config, upload_snapshot(name, "bot.zip", with_build(*build)))
 
 
+@pytest.mark.slow
 def test_others_join_and_the_old_version_plays_on_during_a_slow_build(tmp_path, page):
     contest = Contest(tmp_path, deals=1)
     old = contest.enter("slow")

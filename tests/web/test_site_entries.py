@@ -109,6 +109,7 @@ def test_it_follows_entries_that_other_commands_change(tmp_path):
         assert contest.wait_until_played(ant=second)["ant"]["games"] == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [({"closes": "2020-01-01T00:00:00Z"}, "closed to submissions at"), ({"sandbox": "off"}, "sandbox")],

@@ -98,6 +98,7 @@ def tables_of(stored, viewer):
         }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", ["ethiopian", "eights"])
 def test_every_step_draws_the_table_as_the_rules_have_it(page, request, run):
     stored = watch(page, request.getfixturevalue(run))

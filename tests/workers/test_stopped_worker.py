@@ -55,6 +55,7 @@ def assert_same_as_a_local_run(config, deals):
     assert without_times(export(config)) == without_times(export(local))
 
 
+@pytest.mark.slow
 def test_one_that_stops_before_it_is_admitted_is_left_out(cluster, tmp_path):
     cluster.workers["frozen"].send_signal(signal.SIGSTOP)
     config = config_for(tmp_path, deals=5)
