@@ -53,6 +53,7 @@ def found(tmp_path_factory):
     return examined(contest(folder, bots, ["solution.py", "builtin:counter"]))
 
 
+@pytest.mark.slow
 def test_copied_code_is_traced_to_its_source(found):
     assert found["untouched"].text == "has the same code as the Python starter."
     assert found["copier"].text == "has the same code as the listed bot solution."

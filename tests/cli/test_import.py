@@ -70,6 +70,7 @@ def test_a_messy_class_goes_in_after_the_contest_has_closed(tmp_path):
     assert standings(config).keys() == {name for name in rows if rows[name]["status"] == "entered"}
 
 
+@pytest.mark.slow
 def test_later_imports_replace_and_rename_but_undo_nothing(tmp_path):
     path, source = write_config(tmp_path, []), tmp_path / "class"
     config = load_config(path)

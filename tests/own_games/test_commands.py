@@ -67,6 +67,7 @@ def test_the_commands_that_look_back_take_the_config_or_the_results_file(played,
     arena("debug", run, 1)
 
 
+@pytest.mark.slow
 def test_a_bot_is_checked_compared_and_submitted(copied):
     game, high = copied.with_name("auction.py"), copied.with_name("high.py")
     arena("check", high, "--variant", game, "--seats", 3)
@@ -111,6 +112,7 @@ def test_a_results_file_never_runs_its_code_and_a_file_beside_it_runs_only_for_a
     assert mark.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "signs"),
     [

@@ -42,6 +42,7 @@ def test_in_each_deal_every_bot_fills_each_side_once(teams):
             ]
 
 
+@pytest.mark.slow
 def test_partners_are_separate_processes_swap_cards_and_lose_together(tmp_path):
     write(
         tmp_path / "ant.py",

@@ -137,6 +137,7 @@ def test_cleaning_the_temporary_folder_stops_the_run(tmp_path, background, lost)
     assert faults(config) == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="needs node")
 def test_a_missing_or_broken_runtime_stops_the_run_and_the_standings_stay(tmp_path):
     arena("new", tmp_path / "cup" / "j.js")

@@ -196,6 +196,7 @@ def test_every_action_does_what_it_says_or_is_refused(tmp_path, format_name, is_
     arena("verify", cup.path)
 
 
+@pytest.mark.slow
 def test_a_withdrawn_entrant_is_told_so_and_can_go_back_to_a_version(tmp_path):
     cup = Contest(tmp_path, ["builtin:random"])
     token, version = cup.token("ant"), cup.enter("ant")

@@ -82,6 +82,7 @@ def order(result):
     return "".join(row.bot for row in result.rows)
 
 
+@pytest.mark.slow
 def test_nash_is_ranked_above_maniac_and_the_config_can_overrule_that(examples):
     config = write_config(examples, POKER_BOTS, **KUHN, rank_by="place")
     by_place = arena("tournament", config).stdout

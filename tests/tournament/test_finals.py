@@ -82,6 +82,7 @@ def test_anchors_do_not_qualify_from_a_results_file_that_has_no_config(tmp_path)
     assert set(standings(final)) == {"ant", "bee"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("schedule", ["knockout", "swiss"])
 def test_a_decided_round_stays_decided(tmp_path, schedule):
     contest = Contest(tmp_path, schedule=schedule, grading=RUBRIC, limits={"max_faults": 2})

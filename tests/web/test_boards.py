@@ -112,6 +112,7 @@ def test_the_viewer_is_filled_by_the_board(page, tmp_path):
     assert_accessible(page)
 
 
+@pytest.mark.slow
 def test_squares_are_tapped_on_a_phone_or_reached_by_keys(page, tmp_path):
     game, bot = write(tmp_path / "pawns.py", SQUARES), write(tmp_path / "first.py", FIRST_MOVE_BOT)
     config = write(tmp_path / "cup.toml", f'variant = "{game.name}"\n[limits]\nmove_ms = 10000')
