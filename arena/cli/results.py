@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.arguments import Format, FormatOption, RunArgument, bot_in_standings, open_run, results_path
+from arena.cli.arguments import Format, FormatOption, RunArgument, bot_in_standings, open_run
 from arena.cli.standings import print_head_to_head, print_standings
 from arena.cli.terminal import tell, until_reader_leaves
+from arena.config import load_config
 from arena.errors import BadInput
 from arena.registry.backup import back_up_contest, back_up_results
 from arena.registry.contests import config_of, is_results_file
@@ -29,13 +30,14 @@ def results(
     ] = False,
 ) -> None:
     """Print the standings, also while a run is going."""
-    if not is_results_file(run):  # The config beside a results file could run a game's code.
-        update_final(config_of(run))
+    # The config beside a results file is not read, since that could run a game's code.
+    config = None if is_results_file(run) else load_config(run)
+    update_final(config)
     if head_to_head:
         with open_run(run) as store:
             print_head_to_head(store, output)
     else:
-        print_standings(results_path(run), run, output)
+        print_standings(config.results if config else run, run, output)
 
 
 @until_reader_leaves()

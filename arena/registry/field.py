@@ -157,18 +157,18 @@ def _best_of(source: Path, store: Store, top: int) -> list[Bot]:
             "Use `arena withdraw`, or `arena entries --restore NAME@VERSION` to let that bot count."
         )
     if store.setup.format.settle:
-        _check_settled(source, store, Stakes(tops=(top,), unmarked=tuple(barred | in_doubt)))
+        _check_settled(source, store, top, barred | in_doubt)
     return best[:top]
 
 
-def _check_settled(source: Path, store: Store, places: Stakes) -> None:
-    """Raises BadInput unless a run that played only for its marks has also decided these places."""
-    (top,) = places.tops
+def _check_settled(source: Path, store: Store, top: int, unranked: set[str]) -> None:
+    """Raises BadInput unless a run that played only for its marks has also decided its `top` places."""
     if top not in store.setup.stakes.tops:
         raise BadInput(
             f"{source} played only for its marks, which does not show who its best {top} are. Add "
             f"{{ top = {top}, points = 0 }} to `rank` in its rubric, and run its tournament again."
         )
+    places = Stakes(tops=(top,), unmarked=tuple(unranked))
     if bots_still_to_play(history_of(store)._replace(stakes=places)):
         raise BadInput(
             f"the bots that compete in {source} have changed, and its best {top} now need more games. "

@@ -33,6 +33,7 @@ class Doubts:
                 self._tables_of[name].append(table)
 
     def rank(self, students: Collection[str]) -> None:
+        """Fills `ranks`, by which the doubts about a rank go."""
         self.ranks |= self.ranks_among(students)
 
     def ranks_among(self, students: Collection[str]) -> dict[str, int]:
